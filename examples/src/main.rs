@@ -1,0 +1,3 @@
+//! The bundled servers and clients.
+
+fn main() {}

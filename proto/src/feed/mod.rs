@@ -1,0 +1,1 @@
+//! The entity feed: replicate a live world.

@@ -1,0 +1,11 @@
+//! Multiplayer protocols as pure state machines: no socket, clock, thread, file or OS randomness.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+pub mod engine;
+pub mod feed;
+pub mod ogc;
+pub mod tarot;

@@ -1,0 +1,1 @@
+//! The OGC registry: find a game.

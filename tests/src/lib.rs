@@ -1,0 +1,1 @@
+//! What the conformance tests and the benchmark share.
