@@ -1,1 +1,33 @@
-//! The rules of French Tarot.
+//! French Tarot for 3, 4 or 5 players, by the rules of the Fédération Française de Tarot.
+//!
+//! A [`Deal`] is the whole truth, a [`Board`] the part that everyone sees, and [`Knowledge`] what
+//! one seat has seen. All three are plain values: they are `Copy`, and playing allocates nothing.
+
+mod action;
+mod board;
+mod card;
+mod cards;
+mod deal;
+mod knowledge;
+mod layout;
+mod legal;
+mod names;
+mod score;
+mod seat;
+mod trick;
+
+pub use action::{Action, Bid, Contract, HouseRules, Misere, Phase, Poignee, UnknownWord};
+pub use board::Board;
+pub use card::{Card, Rank, Suit};
+pub use cards::{Cards, CardsIter};
+pub use deal::Deal;
+pub use knowledge::Knowledge;
+pub use layout::{BadDeals, BadLayout, Layout, parse_deals};
+pub use legal::Illegal;
+pub use names::BadCard;
+pub use score::{BadPoints, Outcome, Points, Score, Settlement, Side};
+pub use seat::{Players, Seat};
+pub use trick::Trick;
+
+pub(crate) use action::word;
+pub(crate) use trick::Contest;
