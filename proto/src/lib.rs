@@ -8,4 +8,5 @@ extern crate alloc;
 pub mod engine;
 pub mod feed;
 pub mod ogc;
+pub mod sim;
 pub mod tarot;

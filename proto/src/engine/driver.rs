@@ -1,0 +1,353 @@
+//! The engine: the one interface through which every loop drives every machine.
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::mem;
+use core::net::SocketAddr;
+use core::time::Duration;
+
+use super::connection::{Connection, Phase};
+use super::framing::Codec;
+use super::transport::{Notice, Transport};
+use super::{
+    CloseReason, ConnId, EngineConfig, Framing, Input, Machine, Outbox, Refusal, Route, Service,
+    Time, Wait, Wire, canonical,
+};
+
+/// How long a machine rests whose timer did nothing and left its deadline in the past.
+const STUCK_TIMER_REST: Duration = Duration::from_millis(1);
+
+/// Wraps a [`Machine`] in buffers, framing, backpressure, limits and timers, with no I/O.
+///
+/// One turn of a loop tells the engine what happened, takes its [events](Self::next_event), and
+/// calls [`flush`](Self::flush), which says how long to wait. A stale [`ConnId`] is ignored
+/// everywhere, and so is a `now` earlier than the last.
+pub struct Engine<M: Machine> {
+    machine: M,
+    transport: Transport,
+    raised: Vec<M::Event>,
+    events: VecDeque<M::Event>,
+    now: Time,
+    stopping: bool,
+}
+
+impl<M: Machine> Engine<M> {
+    /// Wraps `machine`, with the default limits.
+    pub fn new(machine: M) -> Self {
+        Engine::with_config(machine, EngineConfig::default())
+    }
+
+    /// Wraps `machine`.
+    pub fn with_config(machine: M, config: EngineConfig) -> Self {
+        Engine {
+            machine,
+            transport: Transport::new(config),
+            raised: Vec::new(),
+            events: VecDeque::new(),
+            now: Time::ZERO,
+            stopping: false,
+        }
+    }
+
+    /// A datagram arrived on the socket of `service`.
+    pub fn datagram(
+        &mut self,
+        now: Time,
+        service: Service,
+        from: impl Into<Route>,
+        payload: &[u8],
+    ) {
+        self.advance(now);
+        let Route { remote, local } = from.into();
+        let from = Route { remote: canonical(remote), local: local.map(|ip| ip.to_canonical()) };
+        if !self.stopping {
+            self.deliver(service, Input::Datagram { from, payload });
+        }
+    }
+
+    /// A listener of `service` accepted a connection. On a refusal, drop the socket.
+    pub fn accept(
+        &mut self,
+        now: Time,
+        service: Service,
+        peer: SocketAddr,
+        framing: Framing,
+    ) -> Result<ConnId, Refusal> {
+        self.advance(now);
+        if self.stopping {
+            return Err(Refusal::Stopping);
+        }
+        let (peer, limits) = (canonical(peer), self.transport.config.limits);
+        self.transport.gate.admit(peer.ip())?;
+        let mut connection = Connection::new(service, peer, Codec::new(framing), limits);
+        (connection.phase, connection.accepted) = (Phase::Open, true);
+        let conn = self.transport.connections.insert(connection);
+        self.deliver(service, Input::Opened { conn, peer });
+        Ok(conn)
+    }
+
+    /// A [dial](Wire::dial) succeeded.
+    pub fn connected(&mut self, now: Time, conn: ConnId) {
+        self.advance(now);
+        let Some(connection) = self.transport.connections.get_mut(conn) else { return };
+        if connection.phase == Phase::Dialling {
+            connection.phase = Phase::Open;
+            let (service, peer) = (connection.service, connection.peer);
+            self.transport.timers.cancel(conn);
+            self.deliver(service, Input::Opened { conn, peer });
+        }
+    }
+
+    /// Whether the loop should read from the connection. It should not while the peer is too far
+    /// behind on what it was sent.
+    pub fn wants_input(&self, conn: ConnId) -> bool {
+        self.transport.connections.get(conn).is_some_and(Connection::wants_input)
+    }
+
+    /// Bytes arrived on a connection, cut anywhere.
+    pub fn receive(&mut self, now: Time, conn: ConnId, bytes: &[u8]) {
+        self.advance(now);
+        let Some(connection) = self.transport.open_mut(conn) else { return };
+        // Holds for a loop that does not ask `wants_input`, too.
+        if connection.paused && connection.held.len() > connection.limits.max_backlog {
+            self.transport.abort(conn, CloseReason::Overflow);
+            return self.settle();
+        }
+        let mut held = mem::take(&mut connection.held);
+        if held.is_empty() {
+            let rest = &bytes[self.read_messages(conn, bytes)..];
+            if rest.is_empty() {
+                return;
+            }
+            self.transport.pool.equip(&mut held);
+            held.extend_from_slice(rest);
+        } else {
+            held.extend_from_slice(bytes);
+            let read = self.read_messages(conn, &held);
+            held.drain(..read);
+        }
+        match self.transport.open_mut(conn) {
+            Some(connection) if !held.is_empty() => connection.held = held,
+            _ => self.transport.pool.recycle(held),
+        }
+    }
+
+    /// A connection whose last write was short can take more.
+    pub fn writable(&mut self, conn: ConnId) {
+        if let Some(connection) = self.transport.connections.get_mut(conn)
+            && mem::take(&mut connection.blocked)
+        {
+            self.transport.touch(conn);
+        }
+    }
+
+    /// A read returned 0. The peer still gets what is queued for it; keep the socket until
+    /// [`Wire::close`].
+    pub fn end_of_input(&mut self, now: Time, conn: ConnId) {
+        self.advance(now);
+        let Some(connection) = self.transport.connections.get_mut(conn) else { return };
+        connection.peer_finished = true;
+        match connection.phase {
+            Phase::Open => self.close_with_last_words(conn, CloseReason::PeerClosed),
+            Phase::Closing => {}
+            _ => self.broken(now, conn),
+        }
+    }
+
+    /// A read or a dial failed. [`Wire::close`] follows.
+    pub fn broken(&mut self, now: Time, conn: ConnId) {
+        self.advance(now);
+        let Some(connection) = self.transport.connections.get(conn) else { return };
+        let opened = connection.phase >= Phase::Open;
+        self.transport
+            .abort(conn, if opened { CloseReason::Lost } else { CloseReason::Unreachable });
+        self.settle();
+    }
+
+    /// Gives the machine a command.
+    pub fn command(&mut self, now: Time, command: M::Command) {
+        self.with(now, |machine, now, out| machine.command(now, command, out));
+    }
+
+    /// Borrows the machine, with the time and an outbox.
+    pub fn with<R>(
+        &mut self,
+        now: Time,
+        act: impl FnOnce(&mut M, Time, &mut Outbox<'_, M::Event>) -> R,
+    ) -> R {
+        self.advance(now);
+        let result = self.call(Service::MAIN, act);
+        self.settle();
+        result
+    }
+
+    /// Takes the machine's oldest event. Until all are taken, a flush returns [`Wait::Again`].
+    pub fn next_event(&mut self) -> Option<M::Event> {
+        self.events.extend(self.raised.drain(..));
+        self.events.pop_front()
+    }
+
+    /// Ends a turn: fires timers, hands all output to `wire` with at most one write for each
+    /// connection, and says how long the loop may wait.
+    pub fn flush(&mut self, now: Time, wire: &mut impl Wire) -> Wait {
+        self.advance(now);
+        self.transport.expire(self.now);
+        self.settle();
+        self.resume_drained(wire);
+        let stuck = self.fire_timer();
+        self.transport.transmit(self.now, wire);
+        self.settle();
+
+        if self.has_work() {
+            return Wait::Again;
+        }
+        let machine =
+            if stuck { Some(self.now + STUCK_TIMER_REST) } else { self.machine_deadline() };
+        match Time::earliest([machine, self.transport.timers.deadline()]) {
+            Some(deadline) if deadline <= self.now => Wait::Again,
+            Some(deadline) => Wait::Until(deadline),
+            None => Wait::Idle,
+        }
+    }
+
+    /// Begins a clean stop: the machine says goodbye, and every connection is closed. Go on
+    /// turning until [`is_stopped`](Self::is_stopped), or for as long as you care to wait.
+    pub fn stop(&mut self, now: Time) {
+        self.advance(now);
+        if !mem::replace(&mut self.stopping, true) {
+            self.deliver(Service::MAIN, Input::Stop);
+            for conn in self.transport.connections.keys().collect::<Vec<_>>() {
+                self.close_with_last_words(conn, CloseReason::Stopping);
+            }
+        }
+    }
+
+    /// Whether a [`stop`](Self::stop) has nothing left to do.
+    pub fn is_stopped(&self) -> bool {
+        self.stopping && self.transport.connections.is_empty() && !self.has_work()
+    }
+
+    /// The machine.
+    pub fn machine(&self) -> &M {
+        &self.machine
+    }
+
+    /// Gives the machine back.
+    pub fn into_machine(self) -> M {
+        self.machine
+    }
+
+    fn advance(&mut self, now: Time) {
+        self.now = self.now.max(now);
+    }
+
+    fn has_work(&self) -> bool {
+        self.transport.has_work() || !self.raised.is_empty() || !self.events.is_empty()
+    }
+
+    fn machine_deadline(&self) -> Option<Time> {
+        self.machine.deadline().filter(|_| !self.stopping)
+    }
+
+    /// Returns whether the timer fired to no effect, which would spin the loop.
+    fn fire_timer(&mut self) -> bool {
+        let Some(due) = self.machine_deadline().filter(|&due| due <= self.now) else {
+            return false;
+        };
+        self.deliver(Service::MAIN, Input::Timer);
+        self.machine.deadline() == Some(due) && !self.has_work()
+    }
+
+    fn resume_drained(&mut self, wire: &mut impl Wire) {
+        while let Some(conn) = self.transport.drained.pop_front() {
+            let Some(connection) = self.transport.open_mut(conn) else { continue };
+            let service = connection.service;
+            // Input goes first, or a machine that always fills its room would never read again.
+            if mem::take(&mut connection.paused) {
+                wire.resume(conn);
+                self.receive(self.now, conn, &[]);
+            }
+            if self.transport.open(conn).is_some() {
+                self.deliver(service, Input::Drained { conn });
+            }
+        }
+    }
+
+    /// Delivers the whole messages of `input`, and returns how many bytes they took.
+    fn read_messages(&mut self, conn: ConnId, input: &[u8]) -> usize {
+        let mut rest = input;
+        while !rest.is_empty()
+            && let Some(connection) = self.transport.open_mut(conn)
+        {
+            if connection.paused || (connection.limits.pause_reading && connection.room() == 0) {
+                connection.paused = true;
+                break;
+            }
+            let service = connection.service;
+            match connection.codec.decode(rest, connection.limits.max_message) {
+                Ok(Some(frame)) => {
+                    self.deliver(service, Input::Message { conn, payload: &rest[frame.payload] });
+                    rest = &rest[frame.len..];
+                }
+                Ok(None) => break,
+                Err(why) => self.close_with_last_words(conn, why),
+            }
+        }
+        input.len() - rest.len()
+    }
+
+    /// Tells the machine while the connection can still be written to, then closes it.
+    fn close_with_last_words(&mut self, conn: ConnId, why: CloseReason) {
+        if let Some(connection) = self.transport.open_mut(conn) {
+            connection.reported_closed = true;
+            let service = connection.service;
+            self.deliver(service, Input::Closed { conn, why });
+        }
+        self.transport.close(conn, why);
+        self.settle();
+    }
+
+    fn hand_over(&mut self, conn: ConnId, service: Service, framing: Framing, peer: SocketAddr) {
+        let limits = self.transport.config.limits;
+        let Some(connection) = self.transport.open_mut(conn) else { return };
+        if connection.reported_closed {
+            return;
+        }
+        let giver = mem::replace(&mut connection.service, service);
+        (connection.codec, connection.limits) = (Codec::new(framing), limits);
+        self.tell(giver, Input::Closed { conn, why: CloseReason::HandedOver });
+        self.tell(service, Input::Opened { conn, peer: canonical(peer) });
+    }
+
+    fn deliver(&mut self, service: Service, input: Input<'_>) {
+        self.tell(service, input);
+        self.settle();
+    }
+
+    /// Tells the machine what its own actions caused. It is never re-entered.
+    fn settle(&mut self) {
+        while let Some(notice) = self.transport.notices.pop_front() {
+            match notice {
+                Notice::Closed { conn, service, why } => {
+                    self.tell(service, Input::Closed { conn, why });
+                }
+                Notice::HandOver { conn, service, framing, peer } => {
+                    self.hand_over(conn, service, framing, peer);
+                }
+            }
+        }
+    }
+
+    fn tell(&mut self, service: Service, input: Input<'_>) {
+        self.call(service, |machine, now, out| machine.handle(now, input, out));
+    }
+
+    fn call<R>(
+        &mut self,
+        service: Service,
+        act: impl FnOnce(&mut M, Time, &mut Outbox<'_, M::Event>) -> R,
+    ) -> R {
+        let mut out = Outbox { transport: &mut self.transport, events: &mut self.raised, service };
+        act(&mut self.machine, self.now, &mut out)
+    }
+}

@@ -1,0 +1,222 @@
+//! The half of the engine that knows no machine: connections, their queues and their ends.
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::mem;
+use core::net::SocketAddr;
+use core::ops::Range;
+
+use slotmap::SlotMap;
+
+use super::connection::{Connection, Phase};
+use super::output::{Output, Pool};
+use super::{
+    Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Time, Timers, Wire,
+};
+
+#[derive(Debug)]
+pub(super) struct Transport {
+    pub config: EngineConfig,
+    pub connections: SlotMap<ConnId, Connection>,
+    pub gate: Gate,
+    pub output: Output,
+    pub pool: Pool,
+    /// A message being encoded, or a connection's spans being gathered for its write.
+    pub scratch: Vec<u8>,
+    /// What the machine must hear as soon as its current call returns.
+    pub notices: VecDeque<Notice>,
+    /// Connections whose machine is owed a `Drained` on the next turn.
+    pub drained: VecDeque<ConnId>,
+    /// The dial, stall or linger timeout, according to each connection's phase.
+    pub timers: Timers<ConnId>,
+    /// The only connections that a flush looks at.
+    dirty: Vec<ConnId>,
+}
+
+#[derive(Debug)]
+pub(super) enum Notice {
+    Closed { conn: ConnId, service: Service, why: CloseReason },
+    HandOver { conn: ConnId, service: Service, framing: Framing, peer: SocketAddr },
+}
+
+impl Transport {
+    pub fn new(config: EngineConfig) -> Transport {
+        Transport {
+            connections: SlotMap::with_key(),
+            gate: Gate::new(config.connections.clone()),
+            output: Output::new(),
+            pool: Pool::default(),
+            scratch: Vec::new(),
+            notices: VecDeque::new(),
+            drained: VecDeque::new(),
+            timers: Timers::default(),
+            dirty: Vec::new(),
+            config,
+        }
+    }
+
+    pub fn open(&self, conn: ConnId) -> Option<&Connection> {
+        self.connections.get(conn).filter(|connection| connection.phase == Phase::Open)
+    }
+
+    pub fn open_mut(&mut self, conn: ConnId) -> Option<&mut Connection> {
+        self.connections.get_mut(conn).filter(|connection| connection.phase == Phase::Open)
+    }
+
+    pub fn touch(&mut self, conn: ConnId) {
+        if !mem::replace(&mut self.connections[conn].dirty, true) {
+            self.dirty.push(conn);
+        }
+    }
+
+    pub fn has_work(&self) -> bool {
+        !(self.dirty.is_empty() && self.drained.is_empty() && self.output.datagrams.is_empty())
+    }
+
+    /// Queues a span of this turn's output. `None` stands for a message that could not be framed.
+    pub fn queue(&mut self, conn: ConnId, span: Option<Range<usize>>) {
+        let connection = &mut self.connections[conn];
+        let Some(span) = span else {
+            log::error!("closing {}: our message is too long for its framing", connection.peer);
+            return self.close(conn, CloseReason::TooLong);
+        };
+        if connection.backlog() + span.len() > connection.limits.max_backlog {
+            return self.abort(conn, CloseReason::Overflow);
+        }
+        self.output.extend(&mut connection.chain, span);
+        connection.owed_drained |= connection.room() == 0;
+        self.touch(conn);
+    }
+
+    /// Ends a connection once what is queued has been written.
+    pub fn close(&mut self, conn: ConnId, why: CloseReason) {
+        match self.connections.get(conn).map(|connection| connection.phase) {
+            Some(Phase::Open) => self.end(conn, Phase::Closing, why),
+            Some(Phase::Dialling) => self.abort(conn, why),
+            _ => {}
+        }
+    }
+
+    /// Ends a connection at once.
+    pub fn abort(&mut self, conn: ConnId, why: CloseReason) {
+        if self.connections.contains_key(conn) {
+            self.end(conn, Phase::Dead, why);
+        }
+    }
+
+    fn end(&mut self, conn: ConnId, phase: Phase, why: CloseReason) {
+        let connection = &mut self.connections[conn];
+        connection.phase = phase;
+        if !mem::replace(&mut connection.reported_closed, true) {
+            self.notices.push_back(Notice::Closed { conn, service: connection.service, why });
+        }
+        self.timers.cancel(conn);
+        self.touch(conn);
+    }
+
+    pub fn expire(&mut self, now: Time) {
+        while let Some(conn) = self.timers.pop_due(now) {
+            let opened = self.connections[conn].phase >= Phase::Open;
+            self.abort(conn, if opened { CloseReason::Stalled } else { CloseReason::Unreachable });
+        }
+    }
+
+    /// Hands this turn's output to the wire.
+    pub fn transmit(&mut self, now: Time, wire: &mut impl Wire) {
+        if !self.output.datagrams.is_empty() {
+            wire.send_datagrams(self.output.datagrams());
+        }
+        let mut dirty = mem::take(&mut self.dirty);
+        for conn in dirty.drain(..) {
+            if let Err(why) = self.advance(now, conn, wire) {
+                self.abort(conn, why);
+            }
+            let connection = &mut self.connections[conn];
+            connection.dirty = false;
+            if connection.phase == Phase::Dead {
+                self.remove(conn, wire);
+            }
+        }
+        self.dirty = dirty;
+        self.output.end_turn();
+    }
+
+    fn advance(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        wire: &mut impl Wire,
+    ) -> Result<(), CloseReason> {
+        let connection = &self.connections[conn];
+        match connection.phase {
+            Phase::Dialling => {
+                self.timers.set(conn, now + self.config.dial_timeout);
+                wire.dial(conn, connection.peer).map_err(|Broken| CloseReason::Unreachable)
+            }
+            Phase::Open | Phase::Closing => {
+                let taken = self.write(conn, wire).map_err(|Broken| CloseReason::Lost)?;
+                self.after_write(now, conn, taken > 0, wire);
+                Ok(())
+            }
+            Phase::Lingering | Phase::Dead => Ok(()),
+        }
+    }
+
+    /// The connection's one write of the turn. Only what the wire leaves is copied to its queue.
+    fn write(&mut self, conn: ConnId, wire: &mut impl Wire) -> Result<usize, Broken> {
+        let connection = &mut self.connections[conn];
+        let (chain, unsent) = (mem::take(&mut connection.chain), &mut connection.unsent);
+        let mut taken = 0;
+        if !unsent.is_empty() {
+            unsent.push_chain(chain, &self.output);
+            if !connection.blocked {
+                taken = wire.write(conn, unsent.bytes())?;
+                unsent.consume(taken, &mut self.pool);
+            }
+        } else if chain.bytes > 0 {
+            let bytes = self.output.contiguous(chain, &mut self.scratch);
+            taken = wire.write(conn, bytes)?;
+            unsent.push(&bytes[taken..], &mut self.pool);
+        }
+        connection.blocked = !unsent.is_empty();
+        connection.owed_drained |= connection.blocked;
+        connection.bytes_taken += taken as u64;
+        Ok(taken)
+    }
+
+    fn after_write(&mut self, now: Time, conn: ConnId, progressed: bool, wire: &mut impl Wire) {
+        let connection = &mut self.connections[conn];
+        let closing = connection.phase == Phase::Closing;
+        if closing && mem::take(&mut connection.paused) {
+            wire.resume(conn);
+        }
+        if connection.blocked {
+            let patience =
+                if closing { Some(self.config.linger) } else { connection.limits.stall_timeout };
+            if let Some(patience) = patience
+                && (progressed || self.timers.get(conn).is_none())
+            {
+                self.timers.set(conn, now + patience);
+            }
+        } else if closing && connection.peer_finished {
+            connection.phase = Phase::Dead;
+        } else if closing {
+            connection.phase = Phase::Lingering;
+            self.timers.set(conn, now + self.config.linger);
+            wire.finish(conn);
+        } else if mem::take(&mut connection.owed_drained) {
+            self.timers.cancel(conn);
+            self.drained.push_back(conn);
+        }
+    }
+
+    fn remove(&mut self, conn: ConnId, wire: &mut impl Wire) {
+        self.timers.cancel(conn);
+        if let Some(connection) = self.connections.remove(conn) {
+            if connection.accepted {
+                self.gate.release(connection.peer.ip());
+            }
+            wire.close(conn);
+        }
+    }
+}
