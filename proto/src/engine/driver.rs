@@ -187,6 +187,11 @@ impl<M: Machine> Engine<M> {
         self.events.pop_front()
     }
 
+    /// How many events wait to be taken.
+    pub fn pending_events(&self) -> usize {
+        self.raised.len() + self.events.len()
+    }
+
     /// Ends a turn: fires timers, hands all output to `wire` with at most one write for each
     /// connection, and says how long the loop may wait.
     pub fn flush(&mut self, now: Time, wire: &mut impl Wire) -> Wait {
@@ -242,7 +247,7 @@ impl<M: Machine> Engine<M> {
     }
 
     fn has_work(&self) -> bool {
-        self.transport.has_work() || !self.raised.is_empty() || !self.events.is_empty()
+        self.transport.has_work() || self.pending_events() > 0
     }
 
     fn machine_deadline(&self) -> Option<Time> {
