@@ -1,3 +1,80 @@
-//! The bundled servers and clients.
+//! The bundled servers and clients, as one program.
 
-fn main() {}
+#![allow(dead_code)]
+
+mod common;
+mod feed;
+mod ogc;
+mod serve;
+mod tarot;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+use oudler_runtimes::proto::engine::Printable;
+
+/// A game registry, French Tarot tables and an entity feed: servers and clients
+#[derive(Parser)]
+#[command(version = version(), after_help = "Logs go to standard error; RUST_LOG=debug shows more.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the servers
+    Serve(Box<serve::Options>),
+    /// Find and announce games in a registry
+    #[command(subcommand)]
+    Ogc(ogc::Command),
+    /// Play and score French Tarot
+    #[command(subcommand)]
+    Tarot(tarot::Command),
+    /// Follow a live world
+    #[command(subcommand)]
+    Feed(feed::Command),
+}
+
+fn main() -> ExitCode {
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn")).init();
+    let result = match Cli::try_parse().map(|cli| cli.command) {
+        Ok(Command::Serve(options)) => serve::run(&options),
+        Ok(Command::Ogc(command)) => ogc::run(command),
+        Ok(Command::Tarot(command)) => tarot::run(command),
+        Ok(Command::Feed(command)) => feed::run(command),
+        Err(error) => return report_usage(&error),
+    };
+    match result {
+        Err(error) if !reader_left(&error) => {
+            eprintln!("error: {}", Printable(format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn version() -> &'static str {
+    format!("{} ({})", env!("CARGO_PKG_VERSION"), common::RUNTIME).leak()
+}
+
+/// Prints help as it is, and a mistake as one line.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.to_string();
+    let cause = text
+        .lines()
+        .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let words: Vec<_> = cause.flat_map(str::split_whitespace).collect();
+    eprintln!("{}; see --help", Printable(words.join(" ")));
+    ExitCode::from(2)
+}
+
+/// Output piped into `head` is no failure.
+fn reader_left(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,51 @@
+//! Running a node on this build's runtime until a signal stops it.
+
+use std::sync::{Mutex, Once, PoisonError};
+
+use oudler_runtimes::proto::engine::Machine;
+use oudler_runtimes::{Control, Handle, Node, Runtime};
+
+/// Chosen by this crate's features, whatever else in the build turns other runtimes on.
+#[cfg(feature = "smol")]
+pub const RUNTIME: Runtime = Runtime::Smol;
+#[cfg(all(feature = "async-io", not(feature = "smol")))]
+pub const RUNTIME: Runtime = Runtime::AsyncIo;
+#[cfg(all(feature = "mio", not(any(feature = "smol", feature = "async-io"))))]
+pub const RUNTIME: Runtime = Runtime::Mio;
+#[cfg(not(any(feature = "mio", feature = "smol", feature = "async-io")))]
+compile_error!("choose a runtime with --features mio, smol or async-io");
+
+/// The status of a program that a signal cut short.
+const INTERRUPTED: i32 = 130;
+
+type Stop = Box<dyn FnOnce() + Send>;
+
+static ON_SIGNAL: Mutex<Option<Stop>> = Mutex::new(None);
+
+/// Runs `node` until it stops itself or SIGINT or SIGTERM stops it cleanly.
+pub fn run<M: Machine<Command: Send + 'static>>(
+    node: Node<M>,
+    on_event: impl FnMut(M::Event, &mut Control<'_, M>),
+) -> anyhow::Result<M> {
+    stop_on_signal(node.handle());
+    let machine = RUNTIME.run(node, on_event);
+    replace_stop(None);
+    Ok(machine?)
+}
+
+/// Has the next SIGINT or SIGTERM stop a node. One that finds nothing to stop ends the program.
+pub fn stop_on_signal<C: Send + 'static>(handle: Handle<C>) {
+    static INSTALL: Once = Once::new();
+    replace_stop(Some(Box::new(move || handle.stop())));
+    INSTALL.call_once(|| {
+        let on_signal =
+            || replace_stop(None).map_or_else(|| std::process::exit(INTERRUPTED), |stop| stop());
+        if let Err(error) = ctrlc::set_handler(on_signal) {
+            log::warn!("a signal will not stop this program cleanly: {error}");
+        }
+    });
+}
+
+fn replace_stop(stop: Option<Stop>) -> Option<Stop> {
+    std::mem::replace(&mut ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner), stop)
+}

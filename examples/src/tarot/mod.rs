@@ -1,0 +1,27 @@
+//! `oudler tarot`.
+
+mod arena;
+mod play;
+mod replay;
+mod score;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Play in this terminal, against bots or with friends
+    Play(play::Options),
+    /// Work out the scores of a deal that was played with real cards
+    Score(score::Options),
+    /// Check a recorded deal and step through it
+    Replay(replay::Options),
+    /// Play duplicate matches between bots
+    Arena(arena::Options),
+}
+
+pub fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Play(options) => play::run(options),
+        Command::Score(options) => score::run(options),
+        Command::Replay(options) => replay::run(options),
+        Command::Arena(options) => arena::run(options),
+    }
+}

@@ -1,0 +1,10 @@
+//! The `oudler` program, run as a user runs it.
+
+mod feed;
+#[allow(dead_code)]
+mod harness;
+mod ogc;
+mod serve;
+mod tarot;
+mod tarot_play;
+mod tarot_tools;

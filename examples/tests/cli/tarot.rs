@@ -1,0 +1,1 @@
+//! `oudler tarot bot`.

@@ -1,0 +1,1 @@
+//! `oudler tarot score`, `replay` and `arena`.

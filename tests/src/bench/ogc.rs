@@ -1,0 +1,5 @@
+//! The ogc rows.
+
+pub fn run(_: &super::Options) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! The rules rows.
+
+pub fn run(_: &super::Options) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! The tarot rows.
+
+pub fn run(_: &super::Options) -> anyhow::Result<()> {
+    Ok(())
+}

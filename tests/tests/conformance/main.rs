@@ -1,0 +1,5 @@
+//! One suite over real sockets, written once and run on each runtime.
+
+mod feed;
+mod ogc;
+mod tarot;
