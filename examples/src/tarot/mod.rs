@@ -1,14 +1,19 @@
 //! `oudler tarot`.
 
 mod arena;
+mod bot;
 mod play;
 mod replay;
 mod score;
+pub mod serve;
+pub mod thinkers;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Play in this terminal, against bots or with friends
     Play(play::Options),
+    /// Seat a bot at a server's table
+    Bot(Box<bot::Options>),
     /// Work out the scores of a deal that was played with real cards
     Score(score::Options),
     /// Check a recorded deal and step through it
@@ -20,6 +25,7 @@ pub enum Command {
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Play(options) => play::run(options),
+        Command::Bot(options) => bot::run(&options),
         Command::Score(options) => score::run(options),
         Command::Replay(options) => replay::run(options),
         Command::Arena(options) => arena::run(options),

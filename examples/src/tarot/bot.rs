@@ -1,0 +1,171 @@
+//! `oudler tarot bot`.
+
+use std::io::{self, Write};
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use oudler_runtimes::proto::engine::Engine;
+use oudler_runtimes::proto::tarot::bot::Level;
+use oudler_runtimes::proto::tarot::rules::{HouseRules, Players};
+use oudler_runtimes::proto::tarot::wire::{Entry, ErrorCode, Kind, Name, Setup};
+use oudler_runtimes::proto::tarot::{
+    self, Autoplay, Change, DealView, Departure, Destination, Player, PlayerCommand, PlayerConfig,
+    PlayerEvent, Stop,
+};
+use oudler_runtimes::{Control, Node, os_seed};
+
+use crate::common;
+
+/// For how long a lost server is dialled again. Nobody is watching a bot wait.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = "Run it four times with no flags, and the four play each other.")]
+pub struct Options {
+    /// The tarot server
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1")]
+    server: String,
+    /// The bot's nick [default: bot-, and a number]
+    #[arg(long)]
+    nick: Option<Name>,
+    /// The table to join, which is created if need be [default: one for bots that has a free seat]
+    #[arg(long, value_name = "ID", value_parser = Name::id)]
+    table: Option<Name>,
+    /// How many deals to play, not counting void ones; 0 for no end
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    deals: u32,
+    /// How well it plays, and the bots of a table that it creates: easy, medium or hard
+    #[arg(long, default_value_t)]
+    level: Level,
+    /// The size of a table that it creates
+    #[arg(long, value_name = "3|4|5", default_value = "4", value_parser = players)]
+    players: Players,
+    /// The type of a table that it creates: tarot, casual or solo
+    #[arg(long = "type", value_name = "TYPE", default_value_t = Kind::Tarot)]
+    kind: Kind,
+    /// Play with misère at a table that it creates
+    #[arg(long)]
+    misere: bool,
+    /// Play with petit imprenable at a table that it creates
+    #[arg(long)]
+    petit_imprenable: bool,
+}
+
+fn players(text: &str) -> anyhow::Result<Players> {
+    text.trim().parse().ok().and_then(Players::new).context("tarot is for 3, 4 or 5 players")
+}
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let server = common::endpoint(&options.server, tarot::PORT, tarot::FRAMING)?;
+    let mut session = Session { options, attempts: 0 };
+    let config = PlayerConfig {
+        destination: Some(session.destination()?),
+        autoplay: Some(Autoplay { level: options.level, deals: NonZeroU32::new(options.deals) }),
+        give_up_after: GIVE_UP_AFTER,
+        ..PlayerConfig::new(server.clone(), session.nick()?)
+    };
+    let mut outcome = None;
+    common::run(Node::new(Engine::new(Player::new(config, os_seed()?))), |event, control| {
+        if outcome.is_none() {
+            outcome = session.react(event, control).map(|done| done.then_some(())).transpose();
+            outcome.iter().for_each(|_| control.stop());
+        }
+    })?;
+    outcome.unwrap_or(Ok(())).with_context(|| format!("at {}", server.addr()))
+}
+
+struct Session<'a> {
+    options: &'a Options,
+    /// How often a default nick or table was taken.
+    attempts: u32,
+}
+
+impl Session<'_> {
+    /// Returns whether the bot has finished.
+    fn react(
+        &mut self,
+        event: PlayerEvent,
+        control: &mut Control<'_, Player>,
+    ) -> anyhow::Result<bool> {
+        let (options, player) = (self.options, control.machine());
+        match event {
+            PlayerEvent::Arrived => print_arrival(player)?,
+            PlayerEvent::Deal(Change::Ended, deal) => print_result(&deal)?,
+            PlayerEvent::Refused(ErrorCode::TableFull, _) if options.table.is_none() => {
+                self.attempts += 1;
+                control.command(PlayerCommand::Go(self.destination()?));
+            }
+            PlayerEvent::Refused(ErrorCode::NameTaken, _) if options.nick.is_none() => {
+                control.command(PlayerCommand::Nick(self.nick()?));
+                control.command(PlayerCommand::Go(self.destination()?));
+            }
+            PlayerEvent::Refused(_, why) => bail!("the server refused: {why}"),
+            PlayerEvent::Left(why) => {
+                let played = player.deals_played();
+                let endless = options.deals == 0 && matches!(why, Departure::GameStopped(_));
+                let done = endless || (options.deals > 0 && played >= options.deals);
+                ensure!(done, "{why}; {played} deals were played");
+                writeln!(io::stdout(), "played {played} deals")?;
+                return Ok(true);
+            }
+            PlayerEvent::Reconnecting { why, .. } => {
+                let seat_is_kept = player.ticket().is_some();
+                ensure!(seat_is_kept, "{why}, after {} deals", player.deals_played());
+                log::warn!("{why}; dialling again");
+            }
+            PlayerEvent::Stopped(Stop::Quit) => return Ok(true),
+            PlayerEvent::Stopped(Stop::Unreachable(why)) => {
+                bail!("{why}; start `oudler serve` there, or give another --server")
+            }
+            PlayerEvent::Stopped(why) => bail!(why),
+            _ => {}
+        }
+        Ok(false)
+    }
+
+    fn nick(&self) -> anyhow::Result<Name> {
+        use rand::RngExt;
+        let number: u32 = os_seed()?.random().random_range(1000..10_000);
+        Ok(self.options.nick.unwrap_or(format!("bot-{number}").parse()?))
+    }
+
+    fn destination(&self) -> anyhow::Result<Destination> {
+        let &Options { kind, players, level, misere, petit_imprenable, table, .. } = self.options;
+        let rules = HouseRules { misere, petit_imprenable };
+        let setup = Setup { level, rules, ..Setup::new(kind, players) };
+        let id = format!("bots-{kind}{players}-{}", self.attempts + 1).parse()?;
+        Ok(match table {
+            None if kind == Kind::Solo => {
+                Entry::Create(id, Setup { private: true, ..setup }).into()
+            }
+            _ => Destination::JoinOrCreate(table.unwrap_or(id), setup),
+        })
+    }
+}
+
+fn print_arrival(player: &Player) -> io::Result<()> {
+    let Some((table, seat)) = player.table().and_then(|table| Some((table, table.seat?))) else {
+        return Ok(());
+    };
+    let free = table.setup.players.count() - table.nicks.iter().flatten().count();
+    let waiting = if free > 0 { format!("; waiting for {free} more") } else { String::new() };
+    writeln!(io::stdout(), "table {}, place {seat} of {}{waiting}", table.id, table.setup.players)
+}
+
+fn print_result(deal: &DealView) -> io::Result<()> {
+    let verdict = deal.ending.and_then(|ending| ending.verdict);
+    let Some((verdict, (taker, contract))) = verdict.zip(deal.taker) else {
+        return writeln!(io::stdout(), "deal {}: void", deal.number);
+    };
+    let scores: Vec<_> = verdict.scores.iter().flatten().map(i32::to_string).collect();
+    writeln!(
+        io::stdout(),
+        "deal {}: place {taker} {} {contract} with {} points; scores {}",
+        deal.number,
+        if verdict.made { "made" } else { "lost" },
+        verdict.points,
+        scores.join(" ")
+    )
+}

@@ -1,0 +1,123 @@
+//! Keeping a connection up: noticing that it is dead, and dialling again.
+
+use core::time::Duration;
+
+use rand::RngExt;
+
+use crate::engine::{ConnId, Outbox, Random, Time};
+use crate::tarot::PlayerConfig;
+use crate::tarot::wire::ClientLine;
+
+#[derive(Debug)]
+pub(super) struct Link {
+    state: State,
+    /// Whether the server has ever been heard to speak this protocol.
+    reached: bool,
+    /// Since when the server has been out of reach, and the last wait before a dial.
+    outage: Option<(Time, Duration)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum State {
+    Waiting {
+        until: Time,
+    },
+    Dialling(ConnId),
+    Up {
+        conn: ConnId,
+        silent_until: Time,
+        pinged: bool,
+    },
+    /// Given up for dead, and about to be reported closed.
+    Dead(ConnId),
+    Stopped,
+}
+
+impl Link {
+    pub fn new() -> Link {
+        Link { state: State::Waiting { until: Time::ZERO }, reached: false, outage: None }
+    }
+
+    pub fn owns(&self, conn: ConnId) -> bool {
+        self.conn() == Some(conn)
+    }
+
+    pub fn is_dead(&self) -> bool {
+        matches!(self.state, State::Dead(_))
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.state, State::Stopped)
+    }
+
+    pub fn send<E>(&self, line: ClientLine<'_>, out: &mut Outbox<'_, E>) {
+        if let State::Up { conn, .. } = self.state {
+            out.send(conn, line);
+        }
+    }
+
+    /// The connection opened, or something came over it.
+    pub fn heard(&mut self, now: Time, conn: ConnId, config: &PlayerConfig) {
+        self.state = State::Up { conn, silent_until: now + config.ping_after, pinged: false };
+    }
+
+    /// The server let the player in, which ends any outage.
+    pub fn established(&mut self) {
+        (self.reached, self.outage) = (true, None);
+    }
+
+    /// The connection ended. Returns the wait before the next dial, if there is to be one.
+    pub fn lost(
+        &mut self,
+        now: Time,
+        config: &PlayerConfig,
+        random: &mut Random,
+    ) -> Option<Duration> {
+        let (since, wait) = match self.outage {
+            Some((since, wait)) => (since, wait.saturating_mul(2).min(config.longest_retry)),
+            None => (now, config.first_retry),
+        };
+        if !self.reached || now - since >= config.give_up_after {
+            return None;
+        }
+        self.outage = Some((since, wait));
+        // Spread out, or all the clients of a server that restarts would dial at once.
+        let wait = random.random_range(wait / 2..=wait);
+        self.state = State::Waiting { until: now + wait };
+        Some(wait)
+    }
+
+    pub fn stop<E>(&mut self, out: &mut Outbox<'_, E>) {
+        self.conn().into_iter().for_each(|conn| out.close(conn));
+        self.state = State::Stopped;
+    }
+
+    pub fn deadline(&self) -> Option<Time> {
+        match self.state {
+            State::Waiting { until } | State::Up { silent_until: until, .. } => Some(until),
+            _ => None,
+        }
+    }
+
+    pub fn expire<E>(&mut self, now: Time, config: &PlayerConfig, out: &mut Outbox<'_, E>) {
+        self.state = match self.state {
+            State::Waiting { .. } => State::Dialling(out.dial(&config.server)),
+            State::Up { conn, pinged: false, .. } => {
+                out.send(conn, ClientLine::Ping);
+                State::Up { conn, silent_until: now + config.ping_after, pinged: true }
+            }
+            State::Up { conn, .. } => {
+                out.close(conn);
+                State::Dead(conn)
+            }
+            other => other,
+        };
+    }
+
+    fn conn(&self) -> Option<ConnId> {
+        match self.state {
+            State::Dialling(conn) | State::Up { conn, .. } | State::Dead(conn) => Some(conn),
+            State::Waiting { .. } | State::Stopped => None,
+        }
+    }
+}

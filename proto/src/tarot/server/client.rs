@@ -1,0 +1,42 @@
+//! What the server keeps for each connection.
+
+use core::net::IpAddr;
+
+use crate::engine::{Bucket, Rate, Time};
+use crate::tarot::table::TableId;
+use crate::tarot::wire::{Name, Topic};
+
+#[derive(Debug)]
+pub(in crate::tarot) struct Client {
+    pub ip: IpAddr,
+    pub nick: Option<Name>,
+    pub place: Place,
+    /// The last question that was taken back, and when. Its answer may still be on its way.
+    pub withdrawn: Option<(Topic, Time)>,
+    pub chat: Bucket,
+    /// None for a trusted address.
+    requests: Option<Bucket>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::tarot) enum Place {
+    Lobby { since: Time },
+    Table(TableId),
+}
+
+impl Client {
+    pub fn new(now: Time, ip: IpAddr, trusted: bool) -> Client {
+        Client {
+            ip,
+            nick: None,
+            place: Place::Lobby { since: now },
+            withdrawn: None,
+            chat: Bucket::default(),
+            requests: (!trusted).then(Bucket::default),
+        }
+    }
+
+    pub fn pay_for_request(&mut self, now: Time, rate: Rate) -> bool {
+        self.requests.as_mut().is_none_or(|bucket| bucket.take(now, rate, 1))
+    }
+}

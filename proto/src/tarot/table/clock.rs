@@ -1,0 +1,94 @@
+//! All that time decides at a table.
+
+use core::time::Duration;
+
+use super::{Context, Table};
+use crate::engine::Time;
+use crate::tarot::ServerConfig;
+use crate::tarot::wire::{Closure, ServerLine, Topic};
+
+/// So many timeouts in a row count as leaving.
+const MAX_TIMEOUTS: u8 = 3;
+
+impl Table {
+    pub fn deadline(&self, config: &ServerConfig) -> Time {
+        let idle = self.last_move + config.idle_table;
+        Time::earliest([self.turn_ends(config), self.absence_ends(config)])
+            .map_or(idle, |sooner| sooner.min(idle))
+    }
+
+    /// Acts on one deadline that has passed.
+    pub fn expire(&mut self, cx: &mut Context<'_, '_>) {
+        let passed = |deadline: Option<Time>| deadline.is_some_and(|deadline| deadline <= cx.now);
+        if passed(self.turn_ends(cx.config)) {
+            self.time_out(cx);
+        } else if !passed(self.absence_ends(cx.config)) {
+            self.close(ServerLine::TableClosed(Closure::Idle), cx);
+        } else if self.deal.is_some() {
+            self.close(ServerLine::TableClosed(Closure::Empty), cx);
+        } else {
+            let absent = self.sitters().filter_map(|(seat, s)| Some((s.away_since?, seat))).min();
+            absent.into_iter().for_each(|(_, seat)| self.vacate(seat, cx));
+        }
+    }
+
+    /// Runs the clock just while several people are playing. Returns whether that was news, which
+    /// the table has then been told.
+    pub(super) fn start_or_stop_clock(&mut self, cx: &mut Context<'_, '_>) -> bool {
+        let several = self.audience.players().count() > 1;
+        let runs = several && self.deal.is_some() && cx.config.turn_clock.is_some();
+        let changed = core::mem::replace(&mut self.clock_runs, runs) != runs;
+        if changed {
+            self.turn.since = cx.now;
+            self.tell(self.clock_line(cx), cx);
+        }
+        changed
+    }
+
+    pub(super) fn clock_line(&self, cx: &Context<'_, '_>) -> ServerLine<'static> {
+        let seconds = |span: Duration| u32::try_from(span.as_secs()).unwrap_or(u32::MAX);
+        let turn = cx.config.turn_clock.filter(|_| self.clock_runs);
+        let left = turn.map(|turn| self.turn.since + turn - cx.now);
+        ServerLine::Clock(turn.map(seconds), left.map(seconds))
+    }
+
+    fn turn_ends(&self, config: &ServerConfig) -> Option<Time> {
+        let turn = config.turn_clock.filter(|_| self.clock_runs && self.awaits_person())?;
+        Some(self.turn.since + turn)
+    }
+
+    /// Before the game, when the first absent player loses their seat. During it, when a table
+    /// with nobody present closes.
+    fn absence_ends(&self, config: &ServerConfig) -> Option<Time> {
+        let absences = self.sitters().filter_map(|(_, sitter)| sitter.away_since);
+        let since = match self.deal {
+            None => absences.min(),
+            Some(_) if self.audience.players().next().is_none() => absences.max(),
+            Some(_) => None,
+        };
+        Some(since? + config.absence)
+    }
+
+    fn time_out(&mut self, cx: &mut Context<'_, '_>) {
+        // All who are late are noted before anyone goes, as a departure can start the next deal.
+        let mut gone = self.audience.seats.map(|_| None);
+        for seat in self.setup.players.seats() {
+            let (Some(topic), Some(conn)) = (self.owed(seat), self.audience.conn(seat)) else {
+                continue;
+            };
+            self.withdraw_question(conn, cx);
+            self.turn.delegated = topic != Topic::PlayAgain;
+            let sitter = self.sitter(seat);
+            (sitter.agreed, sitter.timeouts) = (topic == Topic::PlayAgain, sitter.timeouts + 1);
+            gone[seat.index()] = Some(conn).filter(|_| sitter.timeouts >= MAX_TIMEOUTS);
+            let line = ServerLine::Timeout(seat, sitter.timeouts);
+            self.tell(line, cx);
+        }
+        for conn in gone.into_iter().flatten() {
+            if !self.closed {
+                self.leave(conn, cx);
+            }
+        }
+        self.advance(cx);
+    }
+}

@@ -1,0 +1,144 @@
+//! One table of the server.
+//!
+//! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, and `narrator`
+//! who is told what of a deal.
+
+mod clock;
+mod narrator;
+mod play;
+mod seats;
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::net::IpAddr;
+
+pub(super) use self::seats::Role;
+
+use self::narrator::{Audience, Narrator};
+use self::play::Turn;
+use self::seats::Sitter;
+use super::ServerConfig;
+use super::rules::{Deal, Players, Seat};
+use super::server::{Client, Cost, Out, Refusal, Thinking};
+use super::wire::{BadLine, BySeat, ClientLine, Listing, Name, ServerLine, Setup, SheetRow};
+use crate::engine::{ConnId, ConnMap, Random, Time};
+
+slotmap::new_key_type! {
+    pub(super) struct TableId;
+}
+
+/// What a table borrows from the server while it acts.
+pub(super) struct Context<'a, 'o> {
+    pub now: Time,
+    pub id: TableId,
+    pub config: &'a ServerConfig,
+    pub clients: &'a mut ConnMap<Client>,
+    pub thinking: &'a mut Thinking,
+    pub secrets: &'a mut Random,
+    /// Those to send back to the lobby.
+    pub leavers: &'a mut Vec<ConnId>,
+    pub out: &'a mut Out<'o>,
+}
+
+#[derive(Debug)]
+pub(super) struct Table {
+    pub id: Name,
+    pub creator: IpAddr,
+    setup: Setup,
+    sitters: BySeat<Sitter>,
+    audience: Audience,
+    /// None until the game starts. A deal that is over stays until the next.
+    deal: Option<Deal>,
+    /// How many deals have started.
+    deals: u32,
+    turn: Turn,
+    totals: [i32; Seat::MAX],
+    sheet: VecDeque<SheetRow>,
+    shuffles: Random,
+    /// Drawn with each deal, and stepped with each move.
+    bot_seed: u64,
+    last_move: Time,
+    clock_runs: bool,
+    closed: bool,
+}
+
+impl Table {
+    pub fn new(now: Time, id: Name, setup: Setup, creator: IpAddr, shuffles: Random) -> Table {
+        Table {
+            id,
+            creator,
+            setup,
+            sitters: Default::default(),
+            audience: Audience::default(),
+            deal: None,
+            deals: 0,
+            turn: Turn::new(now),
+            totals: [0; Seat::MAX],
+            sheet: VecDeque::new(),
+            shuffles,
+            bot_seed: 0,
+            last_move: now,
+            clock_runs: false,
+            closed: false,
+        }
+    }
+
+    /// Carries out a line from someone at the table. A refusal changes nothing.
+    pub fn obey(
+        &mut self,
+        conn: ConnId,
+        line: &ClientLine<'_>,
+        cx: &mut Context<'_, '_>,
+    ) -> Result<Cost, Refusal> {
+        let seat = self.audience.seat_of(conn).ok_or(Refusal::Watching);
+        match line {
+            ClientLine::Nick(_) | ClientLine::Game(_) => return Err(Refusal::AtTable),
+            ClientLine::Chat(text) => self.chat(conn, text, cx)?,
+            ClientLine::Leave => self.leave(conn, cx),
+            ClientLine::Bots => seat.and_then(|_| self.invite_bots(cx))?,
+            ClientLine::Hint => self.hint(seat?, cx)?,
+            _ => return self.answer(seat?, line, cx).map(|()| Cost::Free),
+        }
+        Ok(Cost::Request)
+    }
+
+    /// How many seats are taken.
+    pub fn seated(&self) -> u8 {
+        self.sitters.iter().flatten().count() as u8
+    }
+
+    pub fn listing(&self) -> Option<Listing> {
+        let Setup { kind, players, private, .. } = self.setup;
+        (!private).then(|| Listing { id: self.id, kind, seated: self.seated(), players })
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    fn chat(&self, conn: ConnId, text: &str, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
+        let client = &mut cx.clients[conn];
+        if text.is_empty() {
+            return Err(Refusal::Line(BadLine::Expected("something to say")));
+        }
+        if !client.chat.take(cx.now, cx.config.chat, 1) {
+            return Err(Refusal::ChatTooFast);
+        }
+        let nick = client.nick.ok_or(Refusal::NoNick)?;
+        self.tell(ServerLine::Chat(self.audience.seat_of(conn), nick, text), cx);
+        Ok(())
+    }
+
+    fn tell(&self, line: ServerLine<'_>, cx: &mut Context<'_, '_>) {
+        cx.out.broadcast(self.audience.all(), line);
+    }
+
+    fn narrator<'a, 'o>(&'a self, out: &'a mut Out<'o>) -> Narrator<'a, 'o> {
+        Narrator { audience: &self.audience, out }
+    }
+}
+
+/// One value for each seat of a table, and none for the slots past it.
+fn by_seat<T: Copy>(players: Players, value: impl Fn(Seat) -> Option<T>) -> BySeat<T> {
+    core::array::from_fn(|index| players.seat(index + 1).and_then(&value))
+}

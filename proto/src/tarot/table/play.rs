@@ -1,0 +1,270 @@
+//! The turns of a game: asking people, asking bots, and taking their answers.
+
+use rand::RngExt;
+
+use super::{Context, Table, by_seat};
+use crate::engine::{ConnId, Time};
+use crate::tarot::bot::{self, Budget, Level};
+use crate::tarot::rules::{Action, Deal, Illegal, Knowledge, Layout, Phase, Seat, Settlement};
+use crate::tarot::server::{Decision, Out, Refusal, Thinking, ThoughtId};
+use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
+use crate::tarot::{FinishedDeal, ServerEvent};
+
+/// The wait for one move, or for everyone's agreement to play again.
+///
+/// A poignée and the card after it are one turn, so that the clock gives nothing away.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Turn {
+    pub since: Time,
+    /// Whether a bot makes this move, even if the seat's player is there or comes back.
+    pub delegated: bool,
+    thought: Option<ThoughtId>,
+    hint: Option<Hint>,
+}
+
+/// One is thought of for each question, however often it is asked for.
+#[derive(Clone, Copy, Debug)]
+enum Hint {
+    Coming(ThoughtId),
+    Ready(Action),
+}
+
+impl Turn {
+    pub fn new(since: Time) -> Turn {
+        Turn { since, delegated: false, thought: None, hint: None }
+    }
+}
+
+impl Table {
+    /// What the client has been asked and has yet to answer.
+    pub fn owed_by(&self, conn: ConnId) -> Option<Topic> {
+        self.owed(self.audience.seat_of(conn)?)
+    }
+
+    pub fn ask_again(&self, conn: ConnId, out: &mut Out<'_>) {
+        if let Some(seat) = self.audience.seat_of(conn) {
+            self.ask(seat, out);
+        }
+    }
+
+    /// Takes the outcome of a thought, if it is still wanted.
+    pub fn decided(&mut self, decision: Decision, cx: &mut Context<'_, '_>) {
+        let Some(known) = self.mover_knowledge() else { return };
+        let legal = decision.action.filter(|&action| known.check(action).is_ok());
+        let action = || legal.unwrap_or_else(|| cheap_move(&known, self.bot_seed));
+        if self.turn.thought == Some(decision.id) {
+            self.play_for(known.seat(), action(), cx);
+            self.advance(cx);
+        } else if matches!(self.turn.hint, Some(Hint::Coming(id)) if id == decision.id) {
+            self.give_hint(known.seat(), action(), cx);
+        }
+    }
+
+    pub(super) fn owed(&self, seat: Seat) -> Option<Topic> {
+        let deal = self.deal.as_ref().filter(|_| self.audience.conn(seat).is_some())?;
+        let owes = match deal.turn() {
+            Some(turn) => turn == seat && !self.turn.delegated,
+            None => self.sitters[seat.index()].as_ref().is_some_and(|sitter| !sitter.agreed),
+        };
+        owes.then(|| deal.phase().into())
+    }
+
+    pub(super) fn answer(
+        &mut self,
+        seat: Seat,
+        line: &ClientLine<'_>,
+        cx: &mut Context<'_, '_>,
+    ) -> Result<(), Refusal> {
+        let (Some(topic), Some(deal)) = (self.owed(seat), &self.deal) else {
+            return Err(Refusal::NotAsked);
+        };
+        match (topic, line) {
+            (Topic::PlayAgain, &ClientLine::PlayAgain(again)) => {
+                let sitter = self.sitter(seat);
+                (sitter.agreed, sitter.timeouts) = (true, 0);
+                if !again {
+                    self.retire(seat, cx);
+                }
+            }
+            (Topic::PlayAgain, _) => return Err(Refusal::AskedToPlayAgain),
+            _ => {
+                let action = match line {
+                    ClientLine::Announce(Announcement::None) if topic == Topic::Call => {
+                        deal.default_call().map(Action::Call)
+                    }
+                    _ => line.action(topic),
+                };
+                self.play(seat, action.ok_or(Refusal::AskedFor(deal.phase()))?, cx)?;
+                if topic != Topic::Poignee {
+                    self.sitter(seat).timeouts = 0;
+                }
+            }
+        }
+        self.advance(cx);
+        Ok(())
+    }
+
+    pub(super) fn hint(&mut self, seat: Seat, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
+        self.owed(seat).ok_or(Refusal::NotAsked)?;
+        let known = self.mover_knowledge().ok_or(Refusal::AskedToPlayAgain)?;
+        match self.turn.hint {
+            Some(Hint::Coming(_)) => {}
+            Some(Hint::Ready(action)) => self.give_hint(seat, action, cx),
+            None => match Thinking::ask(cx, &known, Level::Hard, self.bot_seed) {
+                Some(id) => self.turn.hint = Some(Hint::Coming(id)),
+                None => self.give_hint(seat, cheap_move(&known, self.bot_seed), cx),
+            },
+        }
+        Ok(())
+    }
+
+    /// Plays on until a person or a thought must be waited for. With no person present, nothing
+    /// moves, so this never runs past one round of the table and the taker's steps.
+    pub(super) fn advance(&mut self, cx: &mut Context<'_, '_>) {
+        while self.audience.players().next().is_some()
+            && self.turn.thought.is_none()
+            && !self.awaits_person()
+        {
+            let Some(known) = self.mover_knowledge() else {
+                if self.free_seat().is_some() {
+                    return;
+                }
+                self.start_deal(cx);
+                continue;
+            };
+            self.turn.delegated = true;
+            self.turn.thought = Thinking::ask(cx, &known, self.setup.level, self.bot_seed);
+            if self.turn.thought.is_none() {
+                self.play_for(known.seat(), cheap_move(&known, self.bot_seed), cx);
+            }
+        }
+    }
+
+    pub(super) fn awaits_person(&self) -> bool {
+        match self.deal.as_ref().and_then(Deal::turn) {
+            Some(seat) => self.owed(seat).is_some(),
+            None => self.setup.players.seats().any(|seat| self.owed(seat).is_some()),
+        }
+    }
+
+    /// Notes that an answer which the client owes is no longer wanted.
+    pub(super) fn withdraw_question(&self, conn: ConnId, cx: &mut Context<'_, '_>) {
+        if let (Some(topic), Some(client)) = (self.owed_by(conn), cx.clients.get_mut(conn)) {
+            client.withdrawn = Some((topic, cx.now));
+        }
+    }
+
+    fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
+        let (players, earlier) = (self.setup.players, self.deals as usize);
+        // Someone alone could look at the set deals before playing them with others.
+        let set = cx.config.deals.get(earlier).filter(|_| self.setup.kind != Kind::Solo);
+        let layout = match set {
+            Some(&layout) if layout.players() == players => layout,
+            _ => Layout::shuffled(players, &mut self.shuffles),
+        };
+        let deal = Deal::new(layout, players.dealer(earlier), self.setup.rules);
+        self.sheet.reserve(cx.config.sheet_rows.saturating_sub(self.sheet.len()));
+        self.sitters.iter_mut().flatten().for_each(|sitter| sitter.agreed = false);
+        (self.deal, self.deals) = (Some(deal), self.deals.saturating_add(1));
+        (self.turn, self.last_move) = (Turn::new(cx.now), cx.now);
+        self.bot_seed = self.shuffles.random();
+
+        self.start_or_stop_clock(cx);
+        self.tell_totals(cx);
+        self.narrator(cx.out).opening(self.deals, &deal);
+        self.open_turn(cx);
+    }
+
+    fn play_for(&mut self, seat: Seat, action: Action, cx: &mut Context<'_, '_>) {
+        self.play(seat, action, cx).expect("a bot's move is legal");
+    }
+
+    fn play(
+        &mut self,
+        seat: Seat,
+        action: Action,
+        cx: &mut Context<'_, '_>,
+    ) -> Result<(), Illegal> {
+        let deal = self.deal.as_mut().ok_or(Illegal::WrongPhase(Phase::Over))?;
+        deal.apply(seat, action)?;
+        super::Narrator { audience: &self.audience, out: cx.out }.action(deal, seat, action);
+        (self.last_move, self.bot_seed) = (cx.now, self.bot_seed.wrapping_add(1));
+        if action.phase() == Phase::Poignee {
+            (self.turn.thought, self.turn.hint) = (None, None);
+            self.ask(seat, cx.out);
+        } else {
+            self.turn = Turn::new(cx.now);
+            self.open_turn(cx);
+        }
+        Ok(())
+    }
+
+    fn open_turn(&mut self, cx: &mut Context<'_, '_>) {
+        let Some(deal) = &self.deal else { return };
+        match deal.turn() {
+            Some(seat) => {
+                self.narrator(cx.out).turn(deal, self.audience.conn(seat));
+                self.ask(seat, cx.out);
+            }
+            None => self.finish_deal(*deal, cx),
+        }
+    }
+
+    fn finish_deal(&mut self, deal: Deal, cx: &mut Context<'_, '_>) {
+        let row = deal.settlement().map(|settled| self.write_on_sheet(&settled, cx));
+        let (table, number, nicks) = (self.id, self.deals, self.nicks());
+        cx.out.emit(ServerEvent::Finished(FinishedDeal { table, number, nicks, deal }));
+        self.narrator(cx.out).ending(&deal, row);
+        self.setup.players.seats().for_each(|seat| self.ask(seat, cx.out));
+    }
+
+    fn write_on_sheet(&mut self, settled: &Settlement, cx: &Context<'_, '_>) -> SheetRow {
+        for (total, score) in self.totals.iter_mut().zip(settled.scores) {
+            *total = total.saturating_add(score);
+        }
+        let row = SheetRow {
+            deal: self.deals,
+            taker: settled.taker,
+            partner: settled.partner,
+            contract: settled.outcome.contract,
+            made: settled.score.made,
+            scores: by_seat(self.setup.players, |seat| Some(settled.scores[seat.index()])),
+            totals: by_seat(self.setup.players, |seat| Some(self.totals[seat.index()])),
+        };
+        if self.sheet.len() >= cx.config.sheet_rows {
+            self.sheet.pop_front();
+        }
+        self.sheet.extend((cx.config.sheet_rows > 0).then_some(row));
+        row
+    }
+
+    fn ask(&self, seat: Seat, out: &mut Out<'_>) {
+        let (Some(topic), Some(conn), Some(deal)) =
+            (self.owed(seat), self.audience.conn(seat), &self.deal)
+        else {
+            return;
+        };
+        match topic {
+            Topic::Chelem | Topic::PlayAgain => {}
+            Topic::Bid => out.send(conn, ServerLine::Choices(deal.board().legal_bids().collect())),
+            _ => out.send(conn, ServerLine::Choices(deal.choices().into())),
+        }
+        out.send(conn, ServerLine::Order(topic, Some(seat)));
+        out.send(conn, ServerLine::ask(topic));
+    }
+
+    fn give_hint(&mut self, seat: Seat, action: Action, cx: &mut Context<'_, '_>) {
+        self.turn.hint = Some(Hint::Ready(action));
+        let asker = self.audience.conn(seat).filter(|_| !self.turn.delegated);
+        cx.out.broadcast(asker, ServerLine::Hint(action.into()));
+    }
+
+    fn mover_knowledge(&self) -> Option<Knowledge> {
+        let deal = self.deal.as_ref()?;
+        Some(deal.knowledge(deal.turn()?))
+    }
+}
+
+fn cheap_move(known: &Knowledge, seed: u64) -> Action {
+    bot::decide(known, Level::Easy, Budget::ZERO, seed).expect("it is this seat's turn")
+}

@@ -1,0 +1,254 @@
+//! Who comes to a table and who goes.
+
+use rand::RngExt;
+
+use super::narrator::{Audience, Narrator};
+use super::{Context, Table, by_seat};
+use crate::engine::{ConnId, Time};
+use crate::tarot::ServerConfig;
+use crate::tarot::rules::Seat;
+use crate::tarot::server::Refusal;
+use crate::tarot::wire::{BySeat, Closure, Holder, Kind, Name, ServerLine, Ticket, Token};
+
+/// Whoever has a seat. The table's audience has their connection, if they are present.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sitter {
+    pub nick: Name,
+    token: Option<Token>,
+    pub away_since: Option<Time>,
+    /// Timeouts in a row.
+    pub timeouts: u8,
+    /// Whether they have agreed to the next deal.
+    pub agreed: bool,
+}
+
+impl Sitter {
+    fn new(nick: Name, token: Option<Token>) -> Sitter {
+        Sitter { nick, token, away_since: None, timeouts: 0, agreed: false }
+    }
+}
+
+/// What a client has been admitted as.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::tarot) enum Role {
+    Newcomer(Seat, Name),
+    Returner(Seat),
+    Watcher,
+}
+
+impl Table {
+    pub fn admit_player(&self, nick: Name) -> Result<Role, Refusal> {
+        let seat = self.free_seat().ok_or(Refusal::TableFull)?;
+        if self.has_nick(&nick) { Err(Refusal::NickTaken) } else { Ok(Role::Newcomer(seat, nick)) }
+    }
+
+    pub fn admit_watcher(&self, config: &ServerConfig) -> Result<Role, Refusal> {
+        let room = self.audience.watchers.len() < config.max_watchers;
+        room.then_some(Role::Watcher).ok_or(Refusal::TooManyWatchers)
+    }
+
+    pub fn admit_returner(&self, token: Token) -> Result<Role, Refusal> {
+        let held = self.sitters().find(|(_, sitter)| sitter.token == Some(token));
+        held.map(|(seat, _)| Role::Returner(seat)).ok_or(Refusal::NoSeat)
+    }
+
+    pub fn arrive(&mut self, conn: ConnId, role: Role, cx: &mut Context<'_, '_>) {
+        cx.out.send(conn, ServerLine::Table(self.id, self.setup));
+        match role {
+            Role::Newcomer(seat, nick) => {
+                let token = (self.setup.kind != Kind::Tarot).then(|| Token(cx.secrets.random()));
+                self.sitters[seat.index()] = Some(Sitter::new(nick, token));
+                if self.setup.kind == Kind::Solo {
+                    self.seat_bots();
+                }
+                self.sit_down(conn, seat, cx);
+            }
+            Role::Returner(seat) => self.sit_down(conn, seat, cx),
+            Role::Watcher => {
+                self.audience.watchers.push(conn);
+                cx.out.send(conn, ServerLine::Seats(self.holders()));
+                cx.out.send(conn, self.resume_line(None));
+            }
+        }
+        self.catch_up(conn, cx);
+        self.ask_again(conn, cx.out);
+        self.advance(cx);
+    }
+
+    /// The client asked to go, or ran out of time too often.
+    pub(super) fn leave(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
+        match self.audience.seat_of(conn) {
+            Some(seat) if self.deal.is_some() && self.setup.kind == Kind::Tarot => {
+                self.close(ServerLine::GameStopped(seat), cx);
+            }
+            Some(seat) => {
+                self.release(conn, cx);
+                if self.deal.is_some() { self.keep_seat(seat, cx) } else { self.vacate(seat, cx) }
+            }
+            None => self.release(conn, cx),
+        }
+    }
+
+    /// The client's connection is gone. Unlike leaving, that keeps a seat even before the game.
+    pub fn disconnect(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
+        match self.audience.seat_of(conn) {
+            Some(seat) if self.setup.kind != Kind::Tarot => {
+                self.audience.remove(conn);
+                self.keep_seat(seat, cx);
+            }
+            _ => self.leave(conn, cx),
+        }
+    }
+
+    /// The player wants no other deal, and will not be back.
+    pub(super) fn retire(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
+        if self.setup.kind == Kind::Tarot {
+            return self.close(ServerLine::GameStopped(seat), cx);
+        }
+        if let Some(conn) = self.audience.conn(seat) {
+            self.release(conn, cx);
+        }
+        self.vacate(seat, cx);
+    }
+
+    /// Takes a seat from a player who has no connection to it: a bot gets it if the game is on.
+    pub(super) fn vacate(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
+        self.sitters[seat.index()] = None;
+        if self.deal.is_some() {
+            self.seat_bots();
+        }
+        if self.holders().iter().flatten().all(|&holder| holder == Holder::Bot) {
+            return self.close(ServerLine::TableClosed(Closure::Empty), cx);
+        }
+        self.seats_changed(cx);
+    }
+
+    pub(super) fn invite_bots(&mut self, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
+        if self.setup.kind != Kind::Casual || self.deal.is_some() {
+            return Err(Refusal::NoBots);
+        }
+        self.seat_bots();
+        self.seats_changed(cx);
+        Ok(())
+    }
+
+    /// Says why to everyone, and sends them back to the lobby.
+    pub(super) fn close(&mut self, why: ServerLine<'_>, cx: &mut Context<'_, '_>) {
+        self.tell(why, cx);
+        for conn in self.audience.all() {
+            self.withdraw_question(conn, cx);
+            cx.leavers.push(conn);
+        }
+        (self.audience, self.closed) = (Audience::default(), true);
+    }
+
+    pub(super) fn tell_totals(&self, cx: &mut Context<'_, '_>) {
+        for (seat, conn) in self.audience.players() {
+            cx.out.send(conn, self.resume_line(Some(seat)));
+        }
+        cx.out.broadcast(self.audience.watchers.iter().copied(), self.resume_line(None));
+    }
+
+    pub(super) fn sitters(&self) -> impl Iterator<Item = (Seat, &Sitter)> {
+        let slots = self.setup.players.seats().zip(&self.sitters);
+        slots.filter_map(|(seat, sitter)| Some((seat, sitter.as_ref()?)))
+    }
+
+    pub(super) fn sitter(&mut self, seat: Seat) -> &mut Sitter {
+        self.sitters[seat.index()].as_mut().expect("only a taken seat acts")
+    }
+
+    pub(super) fn nicks(&self) -> BySeat<Name> {
+        self.sitters.each_ref().map(|sitter| Some(sitter.as_ref()?.nick))
+    }
+
+    pub(super) fn free_seat(&self) -> Option<Seat> {
+        self.setup.players.seats().find(|seat| self.sitters[seat.index()].is_none())
+    }
+
+    fn sit_down(&mut self, conn: ConnId, seat: Seat, cx: &mut Context<'_, '_>) {
+        if let Some(old) = self.audience.seats[seat.index()].replace(conn) {
+            cx.out.send(old, ServerLine::Replaced);
+            cx.out.close(old);
+        }
+        let sitter = self.sitter(seat);
+        if sitter.away_since.take().is_some() {
+            sitter.timeouts = 0;
+        }
+        cx.clients[conn].nick = Some(sitter.nick);
+        if let Some(token) = sitter.token {
+            cx.out.send(conn, ServerLine::Token(Ticket { table: self.id, token }));
+        }
+        self.tell_seats(cx);
+    }
+
+    fn catch_up(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
+        self.sheet.iter().for_each(|&row| cx.out.send(conn, ServerLine::Sheet(row)));
+        if let Some(deal) = &self.deal {
+            let seat = self.audience.seat_of(conn);
+            let mut narrator = Narrator { audience: &Audience::only(conn, seat), out: cx.out };
+            match seat {
+                Some(_) => narrator.replay(self.deals, deal),
+                None => narrator.summary(self.deals, deal),
+            }
+        }
+        if !self.start_or_stop_clock(cx) && self.clock_runs {
+            cx.out.send(conn, self.clock_line(cx));
+        }
+        cx.out.send(conn, ServerLine::Live);
+    }
+
+    fn release(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
+        self.withdraw_question(conn, cx);
+        self.audience.remove(conn);
+        cx.leavers.push(conn);
+    }
+
+    fn keep_seat(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
+        self.sitter(seat).away_since = Some(cx.now);
+        self.seats_changed(cx);
+    }
+
+    fn seat_bots(&mut self) {
+        while let Some(seat) = self.free_seat() {
+            // A person may have taken the obvious name.
+            let mut names = (0..).map(|more| {
+                let place = char::from(b'0' + seat.place() as u8);
+                Name::prefix("Bot".chars().chain([place]).chain(core::iter::repeat_n('_', more)))
+            });
+            let nick = names.find_map(|name| name.ok().filter(|name| !self.has_nick(name)));
+            self.sitters[seat.index()] = nick.map(|nick| Sitter::new(nick, None));
+        }
+    }
+
+    fn seats_changed(&mut self, cx: &mut Context<'_, '_>) {
+        self.tell_seats(cx);
+        self.start_or_stop_clock(cx);
+        self.advance(cx);
+    }
+
+    fn tell_seats(&self, cx: &mut Context<'_, '_>) {
+        self.tell(ServerLine::Seats(self.holders()), cx);
+        self.tell_totals(cx);
+    }
+
+    fn has_nick(&self, nick: &Name) -> bool {
+        self.sitters().any(|(_, sitter)| sitter.nick.matches(nick))
+    }
+
+    fn holders(&self) -> BySeat<Holder> {
+        by_seat(self.setup.players, |seat| {
+            Some(match (self.audience.conn(seat), self.sitters[seat.index()]?.away_since) {
+                (Some(_), _) => Holder::Person,
+                (None, Some(_)) => Holder::Away,
+                (None, None) => Holder::Bot,
+            })
+        })
+    }
+
+    fn resume_line(&self, place: Option<Seat>) -> ServerLine<'static> {
+        let (players, nicks) = (self.setup.players, self.nicks());
+        let total = |seat: Seat| nicks[seat.index()].map(|_| self.totals[seat.index()]);
+        ServerLine::Resume(place, players, nicks, by_seat(players, total))
+    }
+}
