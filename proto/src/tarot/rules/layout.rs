@@ -1,6 +1,5 @@
 //! Who is dealt what: by a shuffle, or from a file.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
@@ -145,24 +144,4 @@ pub enum BadLayout {
     /// The hands are whole, but the chien is not.
     #[error("the chien lacks {0} (card {number})", number = .0.number())]
     Missing(Card),
-}
-
-/// The first bad line of a deals file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct BadDeals {
-    /// Its number, from 1.
-    pub line: usize,
-    /// What is wrong with it.
-    pub cause: BadLayout,
-}
-
-/// Reads a deals file: one [`Layout`] a line, where `#` starts a comment.
-pub fn parse_deals(text: &str) -> Result<Vec<Layout>, BadDeals> {
-    let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-    lines
-        .map(|(text, line)| (text.split('#').next().unwrap_or("").trim(), line))
-        .filter(|(text, _)| !text.is_empty())
-        .map(|(text, line)| text.parse().map_err(|cause| BadDeals { line, cause }))
-        .collect()
 }

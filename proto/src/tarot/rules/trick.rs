@@ -18,7 +18,7 @@ pub struct Trick<'a> {
 
 impl<'a> Trick<'a> {
     /// Who played what, in order.
-    pub fn plays(self) -> impl Iterator<Item = (Seat, Card)> + 'a {
+    pub fn plays(self) -> impl Iterator<Item = (Seat, Card)> + Clone + 'a {
         self.players.from(self.leader).zip(self.cards.iter().copied())
     }
 
