@@ -4,9 +4,13 @@
 #![forbid(unsafe_code)]
 
 extern crate alloc;
+#[cfg(feature = "web")]
+extern crate std;
 
 pub mod engine;
 pub mod feed;
 pub mod ogc;
 pub mod sim;
 pub mod tarot;
+#[cfg(feature = "web")]
+pub mod web;

@@ -2,8 +2,9 @@
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 
-use anyhow::Context;
-use oudler_runtimes::proto::engine::{Endpoint, Framing};
+use anyhow::{Context, bail};
+use oudler_runtimes::os_seed;
+use oudler_runtimes::proto::engine::{Endpoint, Framing, Payload};
 
 /// Resolves `HOST`, `HOST:PORT`, or an address as `serve` prints it. IPv4 comes first, as that is
 /// what a server binds by default.
@@ -19,7 +20,18 @@ pub fn resolve(text: &str, default_port: u16) -> anyhow::Result<SocketAddr> {
     found.with_context(advice)?.min_by_key(SocketAddr::is_ipv6).with_context(advice)
 }
 
-/// Where a stream client dials, given its `--server`.
+/// Where a stream client dials, given its `--server`: a TCP address, or a `ws://` URL.
 pub fn endpoint(text: &str, default_port: u16, framing: Framing) -> anyhow::Result<Endpoint> {
-    Ok(Endpoint::tcp(resolve(text, default_port)?, framing))
+    let url = text.trim();
+    let (scheme, rest) = url.split_once("://").unwrap_or(("tcp", url));
+    match scheme.to_ascii_lowercase().as_str() {
+        "tcp" => Ok(Endpoint::tcp(resolve(rest, default_port)?, framing)),
+        "ws" => {
+            let (host, _path) =
+                rest.split_once('/').context("a ws:// server needs its path: /tarot or /feed")?;
+            let payload = if framing == Framing::Lines { Payload::Text } else { Payload::Binary };
+            Ok(Endpoint::websocket(resolve(host, 80)?, url, payload, os_seed()?)?)
+        }
+        _ => bail!("cannot dial {url:?}; give the server as HOST:PORT or ws://HOST:PORT/PATH"),
+    }
 }

@@ -45,6 +45,11 @@ impl Trust {
     pub fn contains(&self, ip: IpAddr) -> bool {
         self.0.iter().any(|network| network.contains(&ip))
     }
+
+    /// Trusts whoever this or `other` does.
+    pub fn union(&self, other: &Trust) -> Trust {
+        self.0.iter().chain(&other.0).copied().collect()
+    }
 }
 
 impl Default for Trust {

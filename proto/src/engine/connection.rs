@@ -11,6 +11,8 @@ use super::{Limits, Service};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
     Dialling,
+    /// Connected, and waiting for the answer to its framing's handshake.
+    Greeting,
     Open,
     /// Closed to the machine, and writing what is left.
     Closing,
@@ -79,7 +81,7 @@ impl Connection {
     pub fn wants_input(&self) -> bool {
         match self.phase {
             Phase::Dialling | Phase::Dead => false,
-            Phase::Open => !self.paused,
+            Phase::Greeting | Phase::Open => !self.paused,
             Phase::Closing | Phase::Lingering => !self.peer_finished,
         }
     }

@@ -7,7 +7,7 @@ use core::net::SocketAddr;
 use core::time::Duration;
 
 use super::connection::{Connection, Phase};
-use super::framing::Codec;
+use super::framing::{Codec, Content, Frame};
 use super::transport::{Notice, Transport};
 use super::{
     CloseReason, ConnId, EngineConfig, Framing, Input, Machine, Outbox, Refusal, Route, Service,
@@ -27,6 +27,8 @@ pub struct Engine<M: Machine> {
     transport: Transport,
     raised: Vec<M::Event>,
     events: VecDeque<M::Event>,
+    /// A message that had to be unmasked or joined, and so is not a slice of the input.
+    decoded: Vec<u8>,
     now: Time,
     stopping: bool,
 }
@@ -44,6 +46,7 @@ impl<M: Machine> Engine<M> {
             transport: Transport::new(config),
             raised: Vec::new(),
             events: VecDeque::new(),
+            decoded: Vec::new(),
             now: Time::ZERO,
             stopping: false,
         }
@@ -90,11 +93,15 @@ impl<M: Machine> Engine<M> {
     pub fn connected(&mut self, now: Time, conn: ConnId) {
         self.advance(now);
         let Some(connection) = self.transport.connections.get_mut(conn) else { return };
-        if connection.phase == Phase::Dialling {
-            connection.phase = Phase::Open;
-            let (service, peer) = (connection.service, connection.peer);
-            self.transport.timers.cancel(conn);
-            self.deliver(service, Input::Opened { conn, peer });
+        if connection.phase != Phase::Dialling {
+            return;
+        }
+        match connection.codec.greeting() {
+            Some(greeting) => {
+                connection.phase = Phase::Greeting;
+                self.transport.queue_framed(conn, &greeting);
+            }
+            None => self.open_dialled(conn),
         }
     }
 
@@ -107,7 +114,7 @@ impl<M: Machine> Engine<M> {
     /// Bytes arrived on a connection, cut anywhere.
     pub fn receive(&mut self, now: Time, conn: ConnId, bytes: &[u8]) {
         self.advance(now);
-        let Some(connection) = self.transport.open_mut(conn) else { return };
+        let Some(connection) = self.transport.reading_mut(conn) else { return };
         // Holds for a loop that does not ask `wants_input`, too.
         if connection.paused && connection.held.len() > connection.limits.max_backlog {
             self.transport.abort(conn, CloseReason::Overflow);
@@ -126,7 +133,7 @@ impl<M: Machine> Engine<M> {
             let read = self.read_messages(conn, &held);
             held.drain(..read);
         }
-        match self.transport.open_mut(conn) {
+        match self.transport.reading_mut(conn) {
             Some(connection) if !held.is_empty() => connection.held = held,
             _ => self.transport.pool.recycle(held),
         }
@@ -278,26 +285,45 @@ impl<M: Machine> Engine<M> {
         }
     }
 
+    fn open_dialled(&mut self, conn: ConnId) {
+        let connection = &mut self.transport.connections[conn];
+        connection.phase = Phase::Open;
+        let (service, peer) = (connection.service, connection.peer);
+        self.transport.timers.cancel(conn);
+        self.deliver(service, Input::Opened { conn, peer });
+    }
+
     /// Delivers the whole messages of `input`, and returns how many bytes they took.
     fn read_messages(&mut self, conn: ConnId, input: &[u8]) -> usize {
         let mut rest = input;
+        let mut decoded = mem::take(&mut self.decoded);
         while !rest.is_empty()
-            && let Some(connection) = self.transport.open_mut(conn)
+            && let Some(connection) = self.transport.reading_mut(conn)
         {
             if connection.paused || (connection.limits.pause_reading && connection.room() == 0) {
                 connection.paused = true;
                 break;
             }
             let service = connection.service;
-            match connection.codec.decode(rest, connection.limits.max_message) {
-                Ok(Some(frame)) => {
-                    self.deliver(service, Input::Message { conn, payload: &rest[frame.payload] });
-                    rest = &rest[frame.len..];
+            let max = connection.limits.max_message;
+            match connection.codec.decode(rest, max, &mut decoded) {
+                Ok(Some(Frame { content, len })) => {
+                    match content {
+                        Content::Message(payload) => {
+                            self.deliver(service, Input::Message { conn, payload })
+                        }
+                        Content::Reply(bytes) => self.transport.queue_framed(conn, bytes),
+                        Content::Welcome => self.open_dialled(conn),
+                        Content::Nothing => {}
+                    }
+                    rest = &rest[len..];
                 }
                 Ok(None) => break,
                 Err(why) => self.close_with_last_words(conn, why),
             }
         }
+        self.decoded = decoded;
+        self.settle();
         input.len() - rest.len()
     }
 

@@ -90,6 +90,9 @@ pub enum CloseReason {
     /// A dial was refused or timed out.
     #[error("nothing answers at that address")]
     Unreachable,
+    /// The server answered a WebSocket dial with anything but an upgrade.
+    #[error("the server has no WebSocket at that path")]
+    Rejected,
     /// A message was longer than [`Limits::max_message`](super::Limits::max_message), or than its
     /// framing can carry.
     #[error("a message was too long")]

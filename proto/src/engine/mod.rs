@@ -62,6 +62,8 @@ pub use child::Child;
 pub use config::{EngineConfig, Limits};
 pub use driver::Engine;
 pub use encode::{Encode, EncodeWith};
+#[cfg(feature = "web")]
+pub use framing::{BadUrl, Payload};
 pub use framing::{Endpoint, Framing};
 pub use gate::{ConnectionCaps, Gate, Refusal};
 pub use machine::{CloseReason, ConnId, ConnMap, Input, Machine, Service};

@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 use core::net::SocketAddr;
 use core::ops::{Bound, Range, RangeBounds};
 
+use slotmap::Key;
+
 use super::connection::Connection;
 use super::framing::Envelope;
 use super::output::QueuedDatagram;
@@ -103,8 +105,9 @@ impl<E> Outbox<'_, E> {
     pub fn dial(&mut self, endpoint: &Endpoint) -> ConnId {
         let limits = Limits { pause_reading: false, ..self.transport.config.limits };
         let peer = super::canonical(endpoint.addr());
-        let connection = Connection::new(self.service, peer, endpoint.codec(), limits);
-        let conn = self.transport.connections.insert(connection);
+        let conn = self.transport.connections.insert_with_key(|conn| {
+            Connection::new(self.service, peer, endpoint.codec(conn.data().as_ffi()), limits)
+        });
         self.transport.touch(conn);
         conn
     }

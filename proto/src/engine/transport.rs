@@ -9,6 +9,7 @@ use core::ops::Range;
 use slotmap::SlotMap;
 
 use super::connection::{Connection, Phase};
+use super::framing::Envelope;
 use super::output::{Output, Pool};
 use super::{
     Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Time, Timers, Wire,
@@ -63,6 +64,12 @@ impl Transport {
         self.connections.get_mut(conn).filter(|connection| connection.phase == Phase::Open)
     }
 
+    /// A connection whose input is read: an open one, or one that awaits its handshake's answer.
+    pub fn reading_mut(&mut self, conn: ConnId) -> Option<&mut Connection> {
+        let connection = self.connections.get_mut(conn)?;
+        matches!(connection.phase, Phase::Greeting | Phase::Open).then_some(connection)
+    }
+
     pub fn touch(&mut self, conn: ConnId) {
         if !mem::replace(&mut self.connections[conn].dirty, true) {
             self.dirty.push(conn);
@@ -80,6 +87,7 @@ impl Transport {
             log::error!("closing {}: our message is too long for its framing", connection.peer);
             return self.close(conn, CloseReason::TooLong);
         };
+        let span = connection.codec.personalise(span, &mut self.output.bytes);
         if connection.backlog() + span.len() > connection.limits.max_backlog {
             return self.abort(conn, CloseReason::Overflow);
         }
@@ -88,11 +96,23 @@ impl Transport {
         self.touch(conn);
     }
 
+    /// Queues bytes of the framing's own.
+    pub fn queue_framed(&mut self, conn: ConnId, bytes: &[u8]) {
+        let span = Envelope::Bare.wrap(bytes, &mut self.output.bytes);
+        self.queue(conn, span);
+    }
+
     /// Ends a connection once what is queued has been written.
     pub fn close(&mut self, conn: ConnId, why: CloseReason) {
         match self.connections.get(conn).map(|connection| connection.phase) {
-            Some(Phase::Open) => self.end(conn, Phase::Closing, why),
-            Some(Phase::Dialling) => self.abort(conn, why),
+            Some(Phase::Open) => {
+                let connection = &mut self.connections[conn];
+                if let Some(span) = connection.codec.farewell(why, &mut self.output.bytes) {
+                    self.output.extend(&mut connection.chain, span);
+                }
+                self.end(conn, Phase::Closing, why);
+            }
+            Some(Phase::Dialling | Phase::Greeting) => self.abort(conn, why),
             _ => {}
         }
     }
@@ -153,6 +173,7 @@ impl Transport {
                 self.timers.set(conn, now + self.config.dial_timeout);
                 wire.dial(conn, connection.peer).map_err(|Broken| CloseReason::Unreachable)
             }
+            Phase::Greeting => self.write(conn, wire).map(drop).or(Err(CloseReason::Unreachable)),
             Phase::Open | Phase::Closing => {
                 let taken = self.write(conn, wire).map_err(|Broken| CloseReason::Lost)?;
                 self.after_write(now, conn, taken > 0, wire);

@@ -1,0 +1,269 @@
+//! The machine behind the web port.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::net::{IpAddr, SocketAddr};
+
+use siphasher::sip::SipHasher13;
+
+use super::request::Request;
+use super::response::Manner;
+use super::{Asset, Config, MAX_HEADERS, Response, Status};
+use crate::engine::{
+    Bucket, CloseReason, ConnId, ConnMap, ConnectionCaps, Framing, Gate, Input, Limits, Machine,
+    Outbox, Time, Timers, host_block,
+};
+
+/// The most addresses whose request rate is remembered. Past it, a newcomer takes another's place.
+const MAX_RATED_ADDRESSES: usize = 65_536;
+
+/// Serves assets, passes other paths to its parent, and upgrades WebSockets.
+#[derive(Debug)]
+pub struct Server {
+    config: Config,
+    /// Each asset's entity tag.
+    tags: Vec<u64>,
+    gate: Gate,
+    visitors: ConnMap<Visitor>,
+    timers: Timers<ConnId>,
+    budgets: BTreeMap<IpAddr, Bucket>,
+}
+
+/// A request for a path that is no asset. It must get an [`Answer`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Query {
+    /// Who asks.
+    pub conn: ConnId,
+    /// The path, as it was sent.
+    pub path: String,
+    /// What followed the `?`, as it was sent.
+    pub query: String,
+    /// The `Host` header: how the client named this server.
+    pub host: String,
+}
+
+/// The answer to a [`Query`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    /// Who asked.
+    pub conn: ConnId,
+    /// What they get.
+    pub response: Response,
+}
+
+#[derive(Debug)]
+struct Visitor {
+    peer: SocketAddr,
+    /// Set while the parent owes an answer.
+    awaiting: Option<Manner>,
+}
+
+type Out<'a> = Outbox<'a, Query>;
+
+impl Server {
+    /// A server with no visitor yet.
+    pub fn new(config: Config) -> Server {
+        let trust = config.connections.trust.union(&config.proxies);
+        Server {
+            tags: config.assets.iter().map(|asset| SipHasher13::new().hash(asset.body)).collect(),
+            gate: Gate::new(ConnectionCaps { trust, ..config.connections }),
+            visitors: ConnMap::new(),
+            timers: Timers::default(),
+            budgets: BTreeMap::new(),
+            config,
+        }
+    }
+
+    fn admit(&mut self, now: Time, conn: ConnId, peer: SocketAddr, out: &mut Out<'_>) {
+        if let Err(refusal) = self.gate.admit(peer.ip()) {
+            let response = Response::refusal(Status::SERVICE_UNAVAILABLE, refusal);
+            return self.respond(now, conn, &response, Manner::default(), out);
+        }
+        let (max_message, max_backlog) = (self.config.max_request, self.config.max_response);
+        out.set_limits(conn, Limits { max_message, max_backlog, ..Limits::default() });
+        self.visitors.insert(conn, Visitor { peer, awaiting: None });
+        self.timers.set(conn, now + self.config.timeout);
+    }
+
+    fn serve(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        head: &[u8],
+        out: &mut Out<'_>,
+    ) -> Result<(), Response> {
+        let refuse = |status, cause| Response::refusal(status, cause);
+        let Some(&Visitor { peer, awaiting: None }) = self.visitors.get(conn) else {
+            // Answers must keep their order; a client that pipelined asks again.
+            out.close(conn);
+            return Ok(());
+        };
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let request = Request::parse(head, &mut headers).ok_or_else(not_http)?;
+        let client = request.client(peer.ip(), &self.config.proxies);
+        let client = client
+            .ok_or_else(|| refuse(Status::BAD_REQUEST, "X-Forwarded-For holds no address"))?;
+        if !self.within_rate(now, client) {
+            return Err(refuse(Status::TOO_MANY_REQUESTS, "too many requests from your address"));
+        }
+        if !matches!(request.method, "GET" | "HEAD") {
+            return Err(refuse(Status::METHOD_NOT_ALLOWED, "only GET and HEAD are served"));
+        }
+        if request.has_body() {
+            return Err(refuse(Status::PAYLOAD_TOO_LARGE, "a request may have no body"));
+        }
+        if request.wants_websocket() {
+            return self.upgrade(conn, SocketAddr::new(client, peer.port()), &request, out);
+        }
+        self.fetch(now, conn, &request, out);
+        Ok(())
+    }
+
+    fn upgrade(
+        &self,
+        conn: ConnId,
+        client: SocketAddr,
+        request: &Request<'_>,
+        out: &mut Out<'_>,
+    ) -> Result<(), Response> {
+        let upgrade = self.config.upgrades.iter().find(|upgrade| upgrade.path == request.path);
+        let upgrade = upgrade.ok_or_else(Response::not_found)?;
+        if !request.is_from_allowed_origin(&self.config.allowed_origins) {
+            return Err(Response::refusal(
+                Status::FORBIDDEN,
+                "pages of that origin may not connect",
+            ));
+        }
+        let broken =
+            || Response::refusal(Status::BAD_REQUEST, "not a WebSocket handshake of version 13");
+        out.send(conn, request.upgrade_response().ok_or_else(broken)?);
+        out.hand_over(conn, upgrade.service, Framing::WebSocket(upgrade.payload), client);
+        Ok(())
+    }
+
+    fn fetch(&mut self, now: Time, conn: ConnId, request: &Request<'_>, out: &mut Out<'_>) {
+        let manner = Manner {
+            head_only: request.method == "HEAD",
+            keep_alive: request.keeps_alive(),
+            cross_origin: request.origin().is_some()
+                && request.is_from_allowed_origin(&self.config.allowed_origins),
+            tag: None,
+        };
+        match self
+            .config
+            .assets
+            .iter()
+            .zip(&self.tags)
+            .find(|(asset, _)| asset.path == request.path)
+        {
+            Some((&Asset { content_type, body, .. }, &tag)) => {
+                let status = if request.is_cached(tag) { Status::NOT_MODIFIED } else { Status::OK };
+                let response = Response { status, content_type, body: body.into() };
+                self.respond(now, conn, &response, Manner { tag: Some(tag), ..manner }, out);
+            }
+            None => {
+                self.visitors[conn].awaiting = Some(manner);
+                self.timers.set(conn, now + self.config.timeout);
+                let (path, query) = (request.path.into(), request.query.into());
+                out.emit(Query {
+                    conn,
+                    path,
+                    query,
+                    host: request.host().unwrap_or_default().into(),
+                });
+            }
+        }
+    }
+
+    fn respond(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        response: &Response,
+        manner: Manner,
+        out: &mut Out<'_>,
+    ) {
+        out.send(conn, (response, manner));
+        if manner.keep_alive {
+            self.timers.set(conn, now + self.config.timeout);
+        } else {
+            out.close(conn);
+        }
+    }
+
+    fn within_rate(&mut self, now: Time, client: IpAddr) -> bool {
+        if self.config.connections.trust.contains(client) {
+            return true;
+        }
+        // Each request looks at one neighbour, which is enough to keep full buckets from piling up.
+        let block = host_block(client);
+        let neighbour = self.budgets.range(..block).next_back().or(self.budgets.last_key_value());
+        if let Some((&other, bucket)) = neighbour
+            && other != block
+            && (bucket.full_at() <= now || self.budgets.len() >= MAX_RATED_ADDRESSES)
+        {
+            self.budgets.remove(&other);
+        }
+        self.budgets.entry(block).or_default().take(now, self.config.requests, 1)
+    }
+
+    fn part(&mut self, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {
+        let last_words = match why {
+            CloseReason::TooLong => Some(Response::refusal(
+                Status::REQUEST_HEADER_FIELDS_TOO_LARGE,
+                "the request is too long",
+            )),
+            CloseReason::Malformed => Some(not_http()),
+            _ => None,
+        };
+        if let Some(response) = last_words {
+            out.send(conn, (&response, Manner::default()));
+        }
+        self.timers.cancel(conn);
+        if let Some(visitor) = self.visitors.remove(conn) {
+            self.gate.release(visitor.peer.ip());
+        }
+    }
+}
+
+impl Machine for Server {
+    type Command = Answer;
+    type Event = Query;
+
+    fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        match input {
+            Input::Opened { conn, peer } => self.admit(now, conn, peer, out),
+            Input::Message { conn, payload } => {
+                if let Err(refusal) = self.serve(now, conn, payload, out) {
+                    self.respond(now, conn, &refusal, Manner::default(), out);
+                }
+            }
+            Input::Closed { conn, why } => self.part(conn, why, out),
+            Input::Timer => {
+                while let Some(conn) = self.timers.pop_due(now) {
+                    let response =
+                        Response::refusal(Status::REQUEST_TIMEOUT, "no whole request came in time");
+                    self.respond(now, conn, &response, Manner::default(), out);
+                }
+            }
+            Input::Datagram { .. } | Input::Drained { .. } | Input::Stop => {}
+        }
+    }
+
+    fn command(&mut self, now: Time, Answer { conn, response }: Answer, out: &mut Out<'_>) {
+        if let Some(manner) =
+            self.visitors.get_mut(conn).and_then(|visitor| visitor.awaiting.take())
+        {
+            self.respond(now, conn, &response, manner, out);
+        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        self.timers.deadline()
+    }
+}
+
+fn not_http() -> Response {
+    Response::refusal(Status::BAD_REQUEST, "this port speaks plain HTTP")
+}
