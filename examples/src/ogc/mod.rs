@@ -1,8 +1,57 @@
-//! `oudler ogc`.
+//! `oudler ogc`, and what other subcommands use of the registry.
+
+mod announce;
+pub mod find;
+pub mod json;
+mod list;
+pub mod serve;
+mod table;
+
+use std::net::SocketAddr;
+
+use oudler_runtimes::proto::ogc::PORT;
+
+use crate::common::resolve;
+
+/// The game name under which `serve` lists its tarot server.
+pub const TAROT_GAME: &str = "oudler-tarot";
+/// The game name under which `serve` lists its feed server.
+pub const FEED_GAME: &str = "oudler-feed";
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print the games that registries list
+    List(list::Options),
+    /// Keep a game listed until interrupted
+    Announce(announce::Options),
+}
 
 pub fn run(command: Command) -> anyhow::Result<()> {
-    match command {}
+    match command {
+        Command::List(options) => list::run(&options),
+        Command::Announce(options) => announce::run(&options),
+    }
+}
+
+/// Resolves registries as people type them.
+pub fn resolve_all(registries: &[String]) -> anyhow::Result<Vec<SocketAddr>> {
+    registries.iter().map(|registry| resolve(registry, PORT)).collect()
+}
+
+#[derive(clap::Args)]
+struct Servers {
+    /// The registry; give several to use them all at once
+    #[arg(
+        long = "server",
+        value_name = "HOST:PORT",
+        value_delimiter = ',',
+        default_value = "127.0.0.1:11111"
+    )]
+    servers: Vec<String>,
+}
+
+/// Reads `KEY=VALUE`, or `KEY` alone.
+fn split_tag(tag: &str) -> (&str, &str) {
+    let (key, value) = tag.split_once('=').unwrap_or((tag, ""));
+    (key.trim(), value.trim())
 }

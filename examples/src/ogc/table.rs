@@ -1,0 +1,54 @@
+//! Games as a table for people.
+
+use std::io::{self, Write};
+
+use oudler_runtimes::proto::engine::Printable;
+use oudler_runtimes::proto::ogc::Listing;
+use unicode_width::UnicodeWidthStr;
+
+const HEADINGS: [&str; 8] =
+    ["GAME", "VERSION", "NAME", "PLAYERS", "STATUS", "ADDRESS", "NET", "TAGS"];
+
+pub type Row = [String; HEADINGS.len()];
+
+/// Prints games under headings, the fullest of each kind first.
+pub fn print<'a>(games: impl Iterator<Item = &'a Listing>, to: &mut impl Write) -> io::Result<()> {
+    let mut games: Vec<_> = games.collect();
+    games.sort_by_cached_key(|it| (it.game.game.to_ascii_lowercase(), u16::MAX - it.game.players));
+    let rows: Vec<Row> =
+        [HEADINGS.map(String::from)].into_iter().chain(games.into_iter().map(row)).collect();
+    let widths: [usize; HEADINGS.len()] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let padded = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{:gap$}", "", gap = width - cell.width() + 2));
+        writeln!(to, "{}", padded.collect::<String>().trim_end())
+    })
+}
+
+pub fn row(listing: &Listing) -> Row {
+    let (game, text) = (&listing.game, |bytes: &[u8]| Printable(bytes).to_string());
+    let players = match game.max_players {
+        0 => game.players.to_string(),
+        max => format!("{}/{max}", game.players),
+    };
+    let tags: Vec<_> = game.tags.split(|&byte| byte == b'\t').map(text).collect();
+    [
+        text(&game.game),
+        text(&game.version),
+        text(&game.name),
+        players,
+        text(&game.status),
+        address(listing),
+        text(&game.net_type),
+        tags.join(" "),
+    ]
+}
+
+/// Where to join a game, as `--server` takes it.
+pub fn address(listing: &Listing) -> String {
+    let by_name = || format!("{}:{}", listing.host, listing.port);
+    listing.socket_addr().map_or_else(by_name, |addr| addr.to_string())
+}

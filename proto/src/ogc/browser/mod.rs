@@ -1,0 +1,174 @@
+//! The client that lists games.
+
+mod fallback;
+mod history;
+mod link;
+mod meetings;
+mod table;
+
+use alloc::vec::Vec;
+use core::net::SocketAddr;
+
+use rand::RngExt;
+
+use self::link::Link;
+use self::meetings::Meetings;
+use self::table::Table;
+use super::contact::Contact;
+use super::wire::extended::Reply;
+use super::{BrowserConfig, Dialect, Filter, Listing, Origin, Refusal};
+use crate::engine::{Input, Machine, Outbox, Random, Route, Seed, Time};
+
+type Out<'a> = Outbox<'a, BrowserEvent>;
+
+/// Keeps one table of the games in any number of registries.
+///
+/// Listings of the same host, port and game are one row. The [module's example](super) shows a
+/// browser at work.
+#[derive(Debug)]
+pub struct Browser {
+    links: Vec<Link>,
+    meetings: Meetings,
+    shared: Shared,
+}
+
+/// What all of a browser's links use.
+#[derive(Debug)]
+struct Shared {
+    config: BrowserConfig,
+    table: Table,
+    random: Random,
+}
+
+/// What the application asks of a [`Browser`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BrowserCommand {
+    /// Asks for what has changed. [`BrowserEvent::Listed`] follows.
+    Refresh,
+    /// Empties the table, and lists other games.
+    SetFilter(Filter),
+    /// Opens a path through NATs to a game's host. [`Met`](BrowserEvent::Met) or
+    /// [`NotMet`](BrowserEvent::NotMet) follows within five seconds.
+    Meet(Listing),
+}
+
+/// What a [`Browser`] tells the application.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BrowserEvent {
+    /// A game entered the table.
+    Added(Listing),
+    /// A game's row changed. Its host, port and game are as before; its id may not be.
+    Changed(Listing),
+    /// A game left the table.
+    Removed(Listing),
+    /// A registry's whole list is in the table. In the plain dialect that is a guess from
+    /// silence, and is never said of a registry that has sent nothing.
+    Listed {
+        /// Which registry.
+        registry: SocketAddr,
+        /// How it was read.
+        dialect: Dialect,
+    },
+    /// A registry will not list. The browser goes on asking.
+    Refused {
+        /// Which registry.
+        registry: SocketAddr,
+        /// The cause.
+        why: Refusal,
+    },
+    /// A registry has been silent past [`BrowserConfig::patience`], and its games are dropped.
+    Lost {
+        /// Which registry.
+        registry: SocketAddr,
+    },
+    /// Datagrams pass between this socket and a game's host.
+    Met {
+        /// The command's game.
+        game: Listing,
+        /// Where to send them.
+        peer: SocketAddr,
+    },
+    /// No path was opened.
+    NotMet {
+        /// The command's game.
+        game: Listing,
+        /// The refusal, or `None` if nothing got through in time.
+        why: Option<Refusal>,
+    },
+}
+
+impl Browser {
+    /// A browser that starts asking on its first timer. The seed must be secret.
+    pub fn new(config: BrowserConfig, seed: Seed) -> Browser {
+        let mut random = seed.derive("nonces").random();
+        let window = (usize::from(config.window) / config.registries.len().max(1)).max(1) as u8;
+        let link = |(index, contact)| Link::new(contact, index, window, random.random());
+        let links: Vec<_> = Contact::each(&config.registries).enumerate().map(link).collect();
+        let table = Table::new(links.len(), config.max_games);
+        Browser { links, meetings: Meetings::new(), shared: Shared { config, table, random } }
+    }
+
+    /// The table, in order of host and port.
+    pub fn games(&self) -> impl ExactSizeIterator<Item = &Listing> {
+        self.shared.table.games()
+    }
+
+    /// The registries whose whole list has yet to come.
+    pub fn awaited(&self) -> impl Iterator<Item = SocketAddr> {
+        self.links.iter().filter(|link| !link.is_listed()).map(|link| link.contact.addr)
+    }
+
+    fn on_datagram(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
+        let link = self.links.iter_mut().find(|link| link.contact.addr == from.remote);
+        match (Reply::decode(bytes), link) {
+            (Some((reply, items)), Some(link)) if reply.nonce == link.nonce => {
+                link.on_answer(now, (reply.answer, items), &mut self.shared, out);
+            }
+            (Some((reply, _)), _) => {
+                self.meetings.on_reply(now, (from, reply), &mut self.links, out);
+            }
+            (None, Some(link)) => link.on_plain(now, bytes, &mut self.shared, out),
+            (None, None) => {}
+        }
+    }
+}
+
+impl Machine for Browser {
+    type Command = BrowserCommand;
+    type Event = BrowserEvent;
+
+    fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        match input {
+            Input::Datagram { from, payload } => self.on_datagram(now, from, payload, out),
+            Input::Timer => {
+                self.links.iter_mut().for_each(|link| link.on_timer(now, &mut self.shared, out));
+                self.meetings.on_timer(now, &mut self.links, out);
+            }
+            Input::Stop => {
+                self.links.iter_mut().for_each(|link| link.leave(now, &self.shared, out))
+            }
+            _ => {}
+        }
+    }
+
+    fn command(&mut self, now: Time, command: BrowserCommand, out: &mut Out<'_>) {
+        let shared = &mut self.shared;
+        match command {
+            BrowserCommand::Refresh => self.links.iter_mut().for_each(|link| link.refresh(now)),
+            BrowserCommand::SetFilter(filter) => {
+                shared.config.filter = filter;
+                self.links.iter_mut().for_each(|link| link.start_afresh(now, shared, out));
+            }
+            BrowserCommand::Meet(game) => {
+                let sightings = shared.table.sightings(&game).iter();
+                let proven = sightings.filter(|(_, listing)| listing.origin == Origin::Proven);
+                let ways = proven.map(|(source, listing)| (source.registry, listing.id)).collect();
+                self.meetings.start(now, game, (ways, shared.random.random()), out);
+            }
+        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        Time::earliest(self.links.iter().map(Link::deadline).chain([self.meetings.deadline()]))
+    }
+}

@@ -1,0 +1,255 @@
+//! What is known of a game. Text is bytes, as old clients send Latin-1: show it through
+//! [`Printable`].
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Printable;
+
+const STATUS_CHARACTERS: usize = 6;
+
+/// What a host says of its game, in owned or borrowed bytes.
+///
+/// ```
+/// use oudler_proto::ogc::Game;
+///
+/// let game = Game { players: 1, max_players: 2, ..Game::new("Chess") }.with_tag("clock", "5+3");
+/// assert_eq!(game.tags().collect::<Vec<_>>(), [(&b"clock"[..], &b"5+3"[..])]);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Game<B = Vec<u8>> {
+    /// Which game this is, such as `BomberClone`. Browsers ask by it.
+    pub game: B,
+    /// Its version.
+    pub version: B,
+    /// The title of this match or server.
+    pub name: B,
+    /// How to connect, by convention `TCP4`, `TCP6`, `UDP4` or `UDP6`.
+    pub net_type: B,
+    /// The players who are there.
+    pub players: u16,
+    /// The players there is room for, or 0 for no limit.
+    pub max_players: u16,
+    /// A word of which six characters are kept.
+    pub status: B,
+    /// Anything else, for the game's own use.
+    pub data: Option<B>,
+    /// Pairs `key=value`, separated by tabs. The plain dialect does not carry them.
+    pub tags: B,
+}
+
+impl Game {
+    /// A game of which only the kind is known.
+    pub fn new(game: impl Into<Vec<u8>>) -> Game {
+        Game { game: game.into(), ..Game::default() }
+    }
+
+    /// Adds a tag.
+    #[must_use]
+    pub fn with_tag(mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Game {
+        push_tag(&mut self.tags, key.as_ref(), value.as_ref());
+        self
+    }
+
+    /// Becomes `other` as a registry lists it, reusing its own memory.
+    pub(super) fn clean_from(&mut self, other: &Game<&[u8]>) {
+        let copy = |to: &mut Vec<u8>, from: &[u8]| {
+            to.clear();
+            to.extend(clean(from));
+        };
+        copy(&mut self.game, other.game);
+        copy(&mut self.version, other.version);
+        copy(&mut self.name, other.name);
+        copy(&mut self.net_type, other.net_type);
+        copy(&mut self.status, first_characters(other.status, STATUS_CHARACTERS));
+        copy(self.data.get_or_insert_default(), other.data.unwrap_or_default());
+        self.tags.clear();
+        other.tags().for_each(|(key, value)| push_tag(&mut self.tags, key, value));
+        (self.players, self.max_players) = (other.players, other.max_players);
+    }
+}
+
+impl<B: AsRef<[u8]>> Game<B> {
+    /// Its tags, as keys and values.
+    pub fn tags(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        split_tags(self.tags.as_ref()).map(|(key, value)| (key, value.unwrap_or_default()))
+    }
+
+    /// Whether it has no room for another player.
+    pub fn is_full(&self) -> bool {
+        self.max_players > 0 && self.players >= self.max_players
+    }
+
+    /// A view of it.
+    pub fn borrowed(&self) -> Game<&[u8]> {
+        self.map(B::as_ref)
+    }
+
+    /// A copy that owns its bytes.
+    pub fn owned(&self) -> Game {
+        self.map(|bytes| bytes.as_ref().to_vec())
+    }
+
+    fn map<'a, C>(&'a self, convert: impl Fn(&'a B) -> C) -> Game<C> {
+        Game {
+            game: convert(&self.game),
+            version: convert(&self.version),
+            name: convert(&self.name),
+            net_type: convert(&self.net_type),
+            players: self.players,
+            max_players: self.max_players,
+            status: convert(&self.status),
+            data: self.data.as_ref().map(&convert),
+            tags: convert(&self.tags),
+        }
+    }
+}
+
+/// A game as a registry lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing<B = Vec<u8>> {
+    /// Its number in that registry, which stays through updates.
+    pub id: u32,
+    /// Where it runs.
+    pub host: Address<B>,
+    /// The port to join it on.
+    pub port: u16,
+    /// How far the registry vouches for `host`.
+    pub origin: Origin,
+    /// What its host says of it.
+    pub game: Game<B>,
+}
+
+impl<B: AsRef<[u8]>> Listing<B> {
+    /// Where to join it, unless its host is a name that must be looked up.
+    pub fn socket_addr(&self) -> Option<SocketAddr> {
+        self.host.ip().map(|ip| SocketAddr::new(ip, self.port))
+    }
+
+    /// A copy that owns its bytes.
+    pub fn owned(&self) -> Listing {
+        let Listing { id, port, origin, .. } = *self;
+        Listing { id, host: self.host.owned(), port, origin, game: self.game.owned() }
+    }
+
+    /// The listing as it reads to whoever reached the registry at `asked`.
+    pub(super) fn seen_at(mut self, asked: IpAddr) -> Self {
+        if matches!(self.host, Address::Registry) {
+            self.host = asked.into();
+        }
+        self
+    }
+}
+
+/// Who listed a game, from the least vouched for to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Origin {
+    /// A host in the plain dialect, whose address may be forged.
+    Plain,
+    /// A host that proved its address, and can be introduced.
+    Proven,
+    /// The program that runs the registry.
+    Own,
+}
+
+/// Where a game runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Address<B = Vec<u8>> {
+    /// At an IPv4 address.
+    V4(Ipv4Addr),
+    /// At an IPv6 address.
+    V6(Ipv6Addr),
+    /// At a name that the registry's operator gave.
+    Name(B),
+    /// Wherever the registry was reached. Only the wire says this: the machines put that address
+    /// in its place.
+    Registry,
+}
+
+impl<B: AsRef<[u8]>> Address<B> {
+    /// The IP address, if it is one.
+    pub fn ip(&self) -> Option<IpAddr> {
+        match *self {
+            Address::V4(ip) => Some(ip.into()),
+            Address::V6(ip) => Some(ip.into()),
+            Address::Name(_) | Address::Registry => None,
+        }
+    }
+
+    fn owned(&self) -> Address {
+        match self {
+            Address::Name(name) => Address::Name(name.as_ref().to_vec()),
+            _ => self.ip().map_or(Address::Registry, Address::from),
+        }
+    }
+}
+
+impl<'a> Address<&'a [u8]> {
+    pub(super) fn parse(text: &'a [u8]) -> Self {
+        let ip = str::from_utf8(text).ok().and_then(|text| text.parse::<IpAddr>().ok());
+        ip.map_or(Address::Name(text), Address::from)
+    }
+}
+
+impl<B> From<IpAddr> for Address<B> {
+    fn from(ip: IpAddr) -> Self {
+        match ip.to_canonical() {
+            IpAddr::V4(ip) => Address::V4(ip),
+            IpAddr::V6(ip) => Address::V6(ip),
+        }
+    }
+}
+
+impl<B: AsRef<[u8]>> fmt::Display for Address<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Address::V4(ip) => ip.fmt(f),
+            Address::V6(ip) => ip.fmt(f),
+            Address::Name(name) => Printable(name).fmt(f),
+            Address::Registry => f.write_str("registry"),
+        }
+    }
+}
+
+/// A field's bytes, with `?` for each control byte.
+pub(super) fn clean(field: &[u8]) -> impl Iterator<Item = u8> {
+    field.iter().map(|&byte| if byte.is_ascii_control() { b'?' } else { byte })
+}
+
+/// The spelling in which two names are compared.
+pub(super) fn folded(name: &[u8]) -> impl Iterator<Item = u8> {
+    clean(name.trim_ascii()).map(|byte| byte.to_ascii_lowercase())
+}
+
+pub(super) fn same_name(a: &[u8], b: &[u8]) -> bool {
+    folded(a).eq(folded(b))
+}
+
+pub(super) fn split_tags(tags: &[u8]) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
+    tags.split(|&byte| byte == b'\t').filter(|tag| !tag.is_empty()).map(|tag| {
+        memchr::memchr(b'=', tag).map_or((tag, None), |at| (&tag[..at], Some(&tag[at + 1..])))
+    })
+}
+
+pub(super) fn push_tag(tags: &mut Vec<u8>, key: &[u8], value: &[u8]) {
+    tags.extend((!tags.is_empty()).then_some(b'\t'));
+    tags.extend(clean(key).map(|byte| if byte == b'=' { b'?' } else { byte }));
+    if !value.is_empty() {
+        tags.push(b'=');
+        tags.extend(clean(value));
+    }
+}
+
+/// A UTF-8 sequence is one character, and so is a stray byte.
+fn first_characters(text: &[u8], count: usize) -> &[u8] {
+    if text.len() <= count {
+        return text;
+    }
+    let widths = text.utf8_chunks().flat_map(|run| {
+        run.valid().chars().map(char::len_utf8).chain(run.invalid().iter().map(|_| 1))
+    });
+    &text[..widths.take(count).sum()]
+}

@@ -1,0 +1,236 @@
+//! The games' records, encoded for the wire, in order of last change.
+//!
+//! Each change has a position, counted from 1. A changed record is struck out and appended anew,
+//! so a browser needs only a position to know what it lacks, and neighbours leave in one copy.
+//! Records lie in small blocks that merge as they thin out: no step costs more than two blocks.
+
+use alloc::vec::Vec;
+use core::mem;
+use core::ops::{ControlFlow, Range};
+
+use crate::ogc::filter::Traits;
+
+const BLOCK_RECORDS: usize = u64::BITS as usize;
+/// Doubling would waste a third of the memory that records take.
+const BYTES_STEP: usize = 256;
+
+#[derive(Debug, Default)]
+pub(super) struct Log {
+    blocks: Vec<Block>,
+    /// The blocks in use, oldest first. Only the last is appended to.
+    order: Vec<u32>,
+    spare: Vec<u32>,
+    /// Where each owner's record is: its block, and its index there.
+    places: Vec<u32>,
+}
+
+/// What is known of a record without decoding it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mark {
+    pub position: u64,
+    pub kind: u32,
+    pub traits: Traits,
+    owner: u32,
+    start: u32,
+    len: u16,
+}
+
+impl Mark {
+    /// Where the record lies in its block's bytes.
+    pub fn span(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.len)
+    }
+}
+
+/// The keyed hash of a game's name, in the spelling in which names are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Name(pub u64);
+
+impl Name {
+    fn bit(self) -> u128 {
+        1 << (self.0 % u64::from(u128::BITS))
+    }
+}
+
+#[derive(Debug, Default)]
+struct Block {
+    /// A bit for each mark that is not struck out.
+    live: u64,
+    /// No record here has a later position, and none in a later block an earlier one.
+    last: u64,
+    /// A bit for each name that may be here, by which a scan skips the block.
+    names: u128,
+    marks: Vec<Mark>,
+    bytes: Vec<u8>,
+}
+
+impl Log {
+    pub fn append(&mut self, owner: u32, position: u64, about: (u32, Name, Traits), record: &[u8]) {
+        let (kind, name, traits) = about;
+        if self.order.last().is_none_or(|&id| self.blocks[id as usize].marks.len() == BLOCK_RECORDS)
+        {
+            self.open_block();
+        }
+        if self.places.len() <= owner as usize {
+            self.places.resize(owner as usize + 1, 0);
+        }
+        let id = self.order[self.order.len() - 1];
+        let block = &mut self.blocks[id as usize];
+        let mark = Mark { position, kind, traits, owner, start: 0, len: record.len() as u16 };
+        self.places[owner as usize] = block.push(id, mark, record);
+        block.last = position;
+        block.names |= name.bit();
+    }
+
+    pub fn get(&self, owner: u32) -> (&Mark, &[u8]) {
+        let (id, index) = self.place(owner);
+        let block = &self.blocks[id];
+        (&block.marks[index], &block.bytes[block.marks[index].span()])
+    }
+
+    pub fn strike(&mut self, owner: u32) {
+        let (id, index) = self.place(owner);
+        let block = &mut self.blocks[id];
+        block.live &= !(1 << index);
+        if block.len() <= BLOCK_RECORDS / 2 {
+            let last = block.last;
+            self.tidy(self.rank_after(last - 1));
+        }
+    }
+
+    /// Shows `visit` the records within `(after, until]` that may bear `name`, each with its
+    /// block's bytes, until it breaks or `effort` runs out. Returns the position up to which all
+    /// is dealt with.
+    #[inline]
+    pub fn scan<'a>(
+        &'a self,
+        (after, until): (u64, u64),
+        name: Option<Name>,
+        effort: &mut usize,
+        mut visit: impl FnMut(&'a Mark, &'a [u8]) -> ControlFlow<()>,
+    ) -> u64 {
+        let (names, mut reached) = (name.map_or(u128::MAX, Name::bit), after);
+        for &id in &self.order[self.rank_after(after)..] {
+            if reached >= until || *effort == 0 {
+                return reached.min(until);
+            }
+            let block = &self.blocks[id as usize];
+            let mut live = if block.names & names == 0 { 0 } else { block.live };
+            if reached == after && live != 0 {
+                let dealt_with = block.marks.partition_point(|mark| mark.position <= after);
+                live &= u64::MAX.unbounded_shl(dealt_with as u32);
+            }
+            *effort = effort.saturating_sub(1 + live.count_ones() as usize);
+            for mark in bits(live).map(|index| &block.marks[index]) {
+                if mark.position > until {
+                    return until;
+                }
+                if visit(mark, &block.bytes).is_break() {
+                    return mark.position - 1;
+                }
+            }
+            reached = block.last;
+        }
+        until
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &[u8]> {
+        self.order
+            .iter()
+            .map(|&id| &self.blocks[id as usize])
+            .flat_map(|block| bits(block.live).map(|index| &block.bytes[block.marks[index].span()]))
+    }
+
+    fn place(&self, owner: u32) -> (usize, usize) {
+        let place = self.places[owner as usize] as usize;
+        (place / BLOCK_RECORDS, place % BLOCK_RECORDS)
+    }
+
+    /// The rank of the first block that reaches past `position`.
+    fn rank_after(&self, position: u64) -> usize {
+        self.order.partition_point(|&id| self.blocks[id as usize].last <= position)
+    }
+
+    fn open_block(&mut self) {
+        let id = self.take_spare();
+        self.blocks[id as usize].last = u64::MAX;
+        self.order.push(id);
+        if let Some(sealed) = self.order.len().checked_sub(2) {
+            self.tidy(sealed);
+        }
+    }
+
+    fn take_spare(&mut self) -> u32 {
+        self.spare.pop().unwrap_or_else(|| {
+            let marks = Vec::with_capacity(BLOCK_RECORDS);
+            self.blocks.push(Block { marks, ..Block::default() });
+            self.blocks.len() as u32 - 1
+        })
+    }
+
+    /// Drops a sealed block that is empty, or merges it with a sealed neighbour if both fit in one.
+    fn tidy(&mut self, rank: usize) {
+        let sealed = &self.order[..self.order.len() - 1];
+        let len = |rank: usize| sealed.get(rank).map(|&id| self.blocks[id as usize].len());
+        let Some(own) = len(rank) else { return };
+        let fits = |other| len(other).is_some_and(|other| own + other <= BLOCK_RECORDS);
+        if own == 0 {
+            let id = self.order.remove(rank);
+            self.release(id);
+        } else if rank > 0 && fits(rank - 1) {
+            self.merge(rank - 1);
+        } else if fits(rank + 1) {
+            self.merge(rank);
+        }
+    }
+
+    fn merge(&mut self, rank: usize) {
+        let id = self.take_spare();
+        let mut merged = mem::take(&mut self.blocks[id as usize]);
+        for old in [mem::replace(&mut self.order[rank], id), self.order.remove(rank + 1)] {
+            let block = &self.blocks[old as usize];
+            for mark in bits(block.live).map(|index| block.marks[index]) {
+                self.places[mark.owner as usize] = merged.push(id, mark, &block.bytes[mark.span()]);
+            }
+            merged.last = block.last;
+            merged.names |= block.names;
+            self.release(old);
+        }
+        self.blocks[id as usize] = merged;
+    }
+
+    fn release(&mut self, id: u32) {
+        let block = &mut self.blocks[id as usize];
+        (block.live, block.names) = (0, 0);
+        block.marks.clear();
+        block.bytes.clear();
+        self.spare.push(id);
+    }
+}
+
+impl Block {
+    fn len(&self) -> usize {
+        self.live.count_ones() as usize
+    }
+
+    /// Returns the record's place, given this block's `id`.
+    fn push(&mut self, id: u32, mark: Mark, record: &[u8]) -> u32 {
+        let index = self.marks.len();
+        self.live |= 1 << index;
+        self.marks.push(Mark { start: self.bytes.len() as u32, ..mark });
+        if self.bytes.capacity() - self.bytes.len() < record.len() {
+            self.bytes.reserve_exact(record.len().next_multiple_of(BYTES_STEP));
+        }
+        self.bytes.extend_from_slice(record);
+        id * BLOCK_RECORDS as u32 + index as u32
+    }
+}
+
+/// The indices of the bits that are set, ascending.
+fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(index)
+    })
+}

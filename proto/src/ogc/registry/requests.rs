@@ -1,0 +1,174 @@
+//! What the registry does with each datagram.
+
+use core::net::SocketAddr;
+
+use super::games::Claim;
+use super::limits::Standing;
+use super::{Out, Registry};
+use crate::engine::{Route, Time, host_block};
+use crate::ogc::wire::extended::{self, Answer, Ask, Nonce, Reply};
+use crate::ogc::wire::plain;
+use crate::ogc::{Field, Origin, Refusal};
+
+impl Registry {
+    pub(super) fn on_datagram(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
+        let ip = from.remote.ip();
+        let broadcast = ip == core::net::Ipv4Addr::BROADCAST;
+        if from.remote.port() == 0 || ip.is_multicast() || ip.is_unspecified() || broadcast {
+            self.stats.refused += 1;
+        } else if bytes.starts_with(&extended::REQUEST_PREFIX) {
+            self.on_extended(now, from, bytes, out);
+        } else if let Err(why) = self.on_plain(now, from, bytes) {
+            self.count_refusal(from, why);
+            let is_reply =
+                plain::Reply::is_meant(bytes) || bytes.starts_with(&extended::REPLY_PREFIX);
+            if self.config.trust.contains(ip) && !is_reply {
+                out.send_to(from, format_args!("ERROR:{why}"));
+            }
+        }
+    }
+
+    fn on_plain(&mut self, now: Time, from: Route, bytes: &[u8]) -> Result<(), Refusal> {
+        self.check_ban(from)?;
+        if !self.config.accept_plain {
+            return Err(Refusal::PlainRefused);
+        }
+        if bytes.len() > self.config.fields.plain_datagram {
+            return Err(Refusal::TooLong(Field::Message));
+        }
+        match plain::Request::decode(bytes)? {
+            plain::Request::Game(game) => {
+                let (key, port) = (self.games.plain_key(from.remote), from.remote.port());
+                let (origin, nonce) = (Origin::Plain, Nonce::default());
+                let claim = Claim { key, origin, from, nonce, revision: 0, port, game };
+                self.games.claim(now, &self.config, claim)?;
+            }
+            plain::Request::Quit => {
+                self.games.withdraw(now, &self.config, self.games.plain_key(from.remote));
+            }
+            plain::Request::List(game) => {
+                if game.is_some_and(|game| game.len() > self.config.fields.game) {
+                    return Err(Refusal::TooLong(Field::Game));
+                }
+                let store = &self.games.store;
+                let name = game.map(|game| store.kinds.hash_name(game));
+                self.subscribers.subscribe(now, self.as_subscriber(from), name, store.head)?;
+            }
+            plain::Request::ListQuit => self.subscribers.audience.leave(now, from.remote),
+        }
+        Ok(())
+    }
+
+    fn on_extended(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
+        let Some(extended::Request { nonce, token, ask }) = extended::Request::decode(bytes) else {
+            return self.count_refusal(from, Refusal::Malformed);
+        };
+        let answer = if self.notary.accepts(now, from.remote, token) {
+            self.on_proven(now, from, nonce, ask, out).unwrap_or_else(|why| {
+                self.count_refusal(from, why);
+                Some(Answer::Refused(why))
+            })
+        } else {
+            self.stats.challenged += 1;
+            Some(self.challenge(now, from))
+        };
+        if let Some(answer) = answer {
+            out.send_to(from, Reply { nonce, answer });
+        }
+    }
+
+    fn on_proven(
+        &mut self,
+        now: Time,
+        from: Route,
+        nonce: Nonce,
+        ask: Ask<'_>,
+        out: &mut Out<'_>,
+    ) -> Result<Option<Answer>, Refusal> {
+        self.check_ban(from)?;
+        Ok(match ask {
+            Ask::Announce { secret, revision, port, game } => {
+                let (origin, head) = (Origin::Proven, self.games.store.head);
+                let key = self.games.key(origin, u128::from_le_bytes(secret));
+                let own_port = port == 0;
+                let port = if own_port { from.remote.port() } else { port };
+                let claim = Claim { key, origin, from, nonce, revision, port, game };
+                let slot = self.games.claim(now, &self.config, claim)?;
+                // A host that had fallen back to the plain dialect is not listed twice.
+                if own_port && self.games.store.head > head {
+                    self.games.withdraw(now, &self.config, self.games.plain_key(from.remote));
+                }
+                let slot = self.games.store.slot(slot);
+                Some(Answer::Listed { id: slot.id, revision: slot.revision })
+            }
+            Ask::Withdraw { secret } => {
+                let key = self.games.key(Origin::Proven, u128::from_le_bytes(secret));
+                self.games.withdraw(now, &self.config, key);
+                Some(Answer::Withdrawn)
+            }
+            Ask::List(list) => {
+                let (store, newest) = (&self.games.store, list.after.max(list.since));
+                if list.epoch != self.epoch || !(store.horizon..=store.head).contains(&newest) {
+                    return Ok(Some(self.challenge(now, from)));
+                }
+                self.subscribers.audience.leave(now, from.remote);
+                let from = self.as_subscriber(from);
+                self.followers.list(now, from, (nonce, list), (&self.config, store), out)?;
+                None
+            }
+            Ask::Leave => {
+                self.followers.audience.leave(now, from.remote);
+                None
+            }
+            Ask::Meet { id } => Some(self.introduce(now, from, nonce, id, out)?),
+        })
+    }
+
+    /// Tells a host of a browser, and returns what tells the browser of the host.
+    fn introduce(
+        &mut self,
+        now: Time,
+        from: Route,
+        nonce: Nonce,
+        id: u32,
+        out: &mut Out<'_>,
+    ) -> Result<Answer, Refusal> {
+        let (config, store, ip) = (&self.config, &self.games.store, from.remote.ip());
+        let proven = store.find_id(id).filter(|&slot| store.slot(slot).origin == Origin::Proven);
+        let slot = proven.ok_or(Refusal::NoSuchHost)?;
+        if !config.trust.contains(ip) {
+            self.introductions.take(now, host_block(ip), config.introductions)?;
+        }
+        let (host, ticket) = (store.route(slot), self.notary.ticket(from.remote, nonce, id));
+        // Two peers behind the registry's own NAT reach each other directly.
+        let neighbours = config.public(ip) == config.public(host.remote.ip());
+        let introduction = |peer: SocketAddr| {
+            let ip = if neighbours { peer.ip() } else { config.public(peer.ip()) };
+            Answer::Introduction { peer: SocketAddr::new(ip, peer.port()), ticket }
+        };
+        out.send_to(
+            host,
+            Reply { nonce: store.slot(slot).nonce, answer: introduction(from.remote) },
+        );
+        Ok(introduction(host.remote))
+    }
+
+    fn challenge(&self, now: Time, to: Route) -> Answer {
+        let (store, token) = (&self.games.store, self.notary.issue(now, to.remote));
+        Answer::Token { token, epoch: self.epoch, head: store.head, horizon: store.horizon }
+    }
+
+    fn check_ban(&self, from: Route) -> Result<(), Refusal> {
+        let banned = self.config.bans.iter().any(|ban| ban.contains(&from.remote.ip()));
+        if banned { Err(Refusal::Banned) } else { Ok(()) }
+    }
+
+    fn as_subscriber(&self, from: Route) -> (Route, Standing) {
+        (from, self.config.standing(from.remote.ip(), |raised| raised.subscribers))
+    }
+
+    fn count_refusal(&mut self, from: Route, why: Refusal) {
+        self.stats.refused += 1;
+        log::info!("refused a datagram from {}: {why}", from.remote);
+    }
+}

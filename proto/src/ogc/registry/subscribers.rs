@@ -1,0 +1,235 @@
+//! Sending lists and changes to plain browsers, one game a datagram, within their budgets.
+
+use alloc::vec::Vec;
+use core::net::IpAddr;
+use core::ops::ControlFlow;
+use core::time::Duration;
+
+use super::audience::{Audience, Subscriber, SubscriberId};
+use super::limits::{Purse, Standing, weight};
+use super::log::Name;
+use super::store::Store;
+use super::{EFFORT_OF_A_DATAGRAM, Out};
+use crate::engine::{Encode, KeyedHasher, Route, Time};
+use crate::ogc::wire::plain::Reply;
+use crate::ogc::{Refusal, RegistryConfig};
+
+/// Those who share a byte budget all wait for this much, so that short entries get no advantage.
+const AMPLE_BYTES: u32 = 512;
+/// Those who wait for the same budget wake within this many nanoseconds, the least lucky first.
+const HEAD_START: u16 = 1024;
+
+#[derive(Debug)]
+pub(super) struct Subscribers {
+    pub audience: Audience<Pass>,
+    purse: Purse,
+    /// The last datagram, and the change and address that it was encoded for.
+    encoded: (Vec<u8>, Option<(u64, IpAddr)>),
+}
+
+/// One walk up to where the head stood at its start: first the removals, then the games.
+///
+/// What changes meanwhile waits for the next, so no churn keeps a browser from the rest.
+#[derive(Debug, Default)]
+pub(super) struct Pass {
+    /// Where the subscriber stood at the start. It has heard of no game born later.
+    floor: u64,
+    end: u64,
+    /// The position up to which removals are dealt with.
+    buried: u64,
+    /// Removals after this are sent in any case, to repair losses.
+    repair_after: Option<u64>,
+    /// Whether it sends the whole list.
+    listing: bool,
+    /// Whether the next must.
+    repeat: bool,
+    /// The turns in a row in which a rate held it back.
+    misses: u16,
+}
+
+enum Step<'a> {
+    Entry { position: u64, record: &'a [u8] },
+    DelEntry { position: u64, id: u32 },
+    OutOfEffort,
+    UpToDate,
+}
+
+impl Subscribers {
+    pub fn new(config: &RegistryConfig, hasher: &KeyedHasher) -> Self {
+        Subscribers {
+            audience: Audience::new(&config.plain, hasher),
+            purse: Purse::new(config.plain.bytes, hasher),
+            encoded: Default::default(),
+        }
+    }
+
+    /// Takes a LISTGAMES or a LISTALL.
+    pub fn subscribe(
+        &mut self,
+        now: Time,
+        (route, standing): (Route, Standing),
+        name: Option<Name>,
+        head: u64,
+    ) -> Result<(), Refusal> {
+        let audience = &mut self.audience;
+        let id = match audience.find(route.remote).filter(|&id| audience.get(id).name == name) {
+            Some(id) => {
+                let was_idle = audience.rouse(id);
+                let subscriber = audience.get(id);
+                subscriber.route = route;
+                subscriber.cursor.repeat = !subscriber.cursor.listing;
+                if was_idle {
+                    subscriber.at = head;
+                }
+                id
+            }
+            None => {
+                let first = Pass { end: head, buried: head, listing: true, ..Pass::default() };
+                audience.join(now, (route, standing), name, first)?
+            }
+        };
+        if standing != Standing::Trusted {
+            audience.renew(now, id);
+        }
+        Ok(())
+    }
+
+    /// Gives each queued subscriber a datagram in turn, while `effort` lasts.
+    pub fn serve(
+        &mut self,
+        now: Time,
+        (config, store): (&RegistryConfig, &Store),
+        effort: &mut usize,
+        out: &mut Out<'_>,
+    ) {
+        while *effort > 0 {
+            let affordable = self.purse.total_ready_at(AMPLE_BYTES) <= now;
+            let untrusted = affordable.then(|| self.audience.next(false)).flatten();
+            let turns = [self.audience.next(true), untrusted];
+            if turns == [None, None] {
+                return;
+            }
+            for id in turns.into_iter().flatten() {
+                self.take_turn(now, id, (config, store), effort, out);
+                *effort = effort.saturating_sub(EFFORT_OF_A_DATAGRAM);
+            }
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Time> {
+        Time::earliest([
+            self.audience.deadline(),
+            self.audience.is_queued(true).then_some(Time::ZERO),
+            self.audience.is_queued(false).then(|| self.purse.total_ready_at(AMPLE_BYTES)),
+        ])
+    }
+
+    fn take_turn(
+        &mut self,
+        now: Time,
+        id: SubscriberId,
+        (config, store): (&RegistryConfig, &Store),
+        effort: &mut usize,
+        out: &mut Out<'_>,
+    ) {
+        let subscriber = self.audience.get(id);
+        let (route, trusted) = (subscriber.route, subscriber.is_trusted());
+        let step = subscriber.next_step(store, now - config.repeat_memory, effort);
+        let (Step::Entry { position, .. } | Step::DelEntry { position, .. }) = step else {
+            return match step {
+                Step::UpToDate => self.audience.idle(id),
+                _ => self.audience.enqueue(id),
+            };
+        };
+
+        let (datagram, encoded_for) = &mut self.encoded;
+        let asked = route.local.unwrap_or(config.bound_address);
+        if encoded_for.replace((position, asked)) != Some((position, asked)) {
+            datagram.clear();
+            match step {
+                Step::Entry { record, .. } => {
+                    Reply::Entry(store.listing(record).seen_at(asked)).encode(datagram);
+                }
+                Step::DelEntry { id, .. } => Reply::DelEntry(id).encode(datagram),
+                Step::OutOfEffort | Step::UpToDate => {}
+            }
+        }
+
+        let (ip, pace) =
+            (route.remote.ip(), if trusted { config.trusted_pace } else { config.pace });
+        let bytes = weight(ip, datagram.len());
+        let mut ready_at = subscriber.pace.ready_at(pace, 1);
+        if !trusted && self.purse.available(now, ip) < bytes {
+            let misses = subscriber.cursor.misses.min(HEAD_START - 1);
+            subscriber.cursor.misses = misses + 1;
+            let affordable_at = self.purse.ready_at(ip, bytes.max(AMPLE_BYTES)).max(now);
+            ready_at =
+                ready_at.max(affordable_at + Duration::from_nanos((HEAD_START - misses).into()));
+        }
+        if ready_at > now {
+            return self.audience.wait(id, ready_at);
+        }
+
+        out.send_to(route, &*datagram);
+        subscriber.pace.charge(now, pace, 1);
+        subscriber.cursor.misses = 0;
+        if !trusted {
+            self.purse.charge(now, ip, bytes);
+        }
+        match step {
+            Step::Entry { .. } => subscriber.at = position,
+            _ => subscriber.cursor.buried = position,
+        }
+        // Looking ahead tells at once whether a list is over, which a repeated LIST asks.
+        match subscriber.next_step(store, now - config.repeat_memory, effort) {
+            Step::UpToDate => self.audience.idle(id),
+            _ => self.audience.enqueue(id),
+        }
+    }
+}
+
+impl Subscriber<Pass> {
+    /// Moves up to what is to be sent next, but not past it.
+    fn next_step<'a>(&mut self, store: &'a Store, recent: Time, effort: &mut usize) -> Step<'a> {
+        loop {
+            let Pass { floor, end, buried, repair_after, .. } = self.cursor;
+            if buried < end {
+                for tombstone in store.tombstones(buried).take_while(|it| it.position <= end) {
+                    let position = tombstone.position;
+                    let wanted = (tombstone.born <= floor && floor < position)
+                        || repair_after.is_some_and(|after| after < position);
+                    if wanted && store.concerns(tombstone, self.name) {
+                        return Step::DelEntry { position, id: tombstone.id };
+                    }
+                    let Some(left) = effort.checked_sub(1) else { return Step::OutOfEffort };
+                    (*effort, self.cursor.buried) = (left, position);
+                }
+                self.cursor.buried = end;
+            }
+            if self.at < end {
+                let mut step = Step::OutOfEffort;
+                self.at = store.log.scan((self.at, end), self.name, effort, |mark, bytes| {
+                    if self.name.is_some_and(|name| name != store.kinds.name(mark.kind)) {
+                        return ControlFlow::Continue(());
+                    }
+                    step = Step::Entry { position: mark.position, record: &bytes[mark.span()] };
+                    ControlFlow::Break(())
+                });
+                if self.at < end {
+                    return step;
+                }
+            }
+
+            let (floor, listing) = (self.at, self.cursor.repeat);
+            let repair_after = listing.then(|| store.position_at(recent));
+            let buried = repair_after.map_or(floor, |after| after.min(floor));
+            self.cursor =
+                Pass { floor, end: store.head, buried, repair_after, listing, ..Pass::default() };
+            if listing {
+                self.at = 0;
+            } else if floor == store.head {
+                return Step::UpToDate;
+            }
+        }
+    }
+}
