@@ -7,6 +7,7 @@ mod feed;
 mod ogc;
 mod serve;
 mod tarot;
+mod web;
 
 use std::io;
 use std::process::ExitCode;

@@ -7,6 +7,8 @@ extern crate alloc;
 #[cfg(feature = "web")]
 extern crate std;
 
+#[cfg(feature = "web")]
+pub mod bundle;
 pub mod engine;
 pub mod feed;
 pub mod ogc;

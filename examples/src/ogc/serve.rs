@@ -45,6 +45,12 @@ pub struct Options {
     ogc_until_listquit: bool,
 }
 
+impl Options {
+    pub fn announces(&self) -> bool {
+        !self.announce.is_empty()
+    }
+}
+
 /// The registry that the flags describe.
 pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
     let mut config = RegistryConfig {

@@ -1,32 +1,90 @@
-//! `oudler serve`.
+//! `oudler serve`: all the servers as one machine, on one thread.
 
-use oudler_runtimes::proto::engine::Trust;
+mod listen;
+mod options;
 
-/// The flags that more than one service reads.
-#[derive(clap::Args)]
-pub struct Shared {
-    /// Addresses and ranges that are free of per-address limits, or `none` [default: loopback]
-    #[arg(
-        long,
-        value_name = "CIDR,...",
-        default_value = "127.0.0.0/8,::1",
-        hide_default_value = true
-    )]
-    pub trust: Trust,
-    /// Make deals and the demo world repeatable; secrets never come from it
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// The host of this server's own listings [default: the address that the browser asked]
-    #[arg(long, value_name = "HOST")]
-    pub public_host: Option<String>,
+use std::io::Write;
+
+use oudler_runtimes::proto::bundle::{self, Bundle, Command, Event, Parts};
+use oudler_runtimes::proto::engine::{ConnectionCaps, Engine, EngineConfig};
+use oudler_runtimes::proto::ogc::{HostEvent, RegistryEvent};
+use oudler_runtimes::proto::web::Answer;
+use oudler_runtimes::{Control, Node};
+
+use self::options::Part;
+pub use self::options::{Options, Shared};
+use crate::{common, ogc, tarot, web};
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    // The usual soft limit of 1,024 would be the server's true size.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        log::warn!("cannot raise the limit on open files: {error}");
+    }
+    let mut node = Node::new(Engine::with_config(Bundle::new(parts(options)?), limits(options)));
+    let listeners = listen::open(&mut node, options)?;
+    let handle = node.handle();
+    let workers = tarot::serve::Workers::start(&options.tarot, move |command| {
+        // A server that has stopped needs no answer.
+        let _ = handle.send(Command::Tarot(command));
+    })?;
+
+    // Whoever reads `ready` may send a signal at once.
+    common::stop_on_signal(node.handle());
+    writeln!(std::io::stdout(), "{}\nready", listeners.join("\n"))?;
+    common::run(node, |event, control| match event {
+        Event::Registry(event) => report_listing(event),
+        Event::Announcer(event) => report_announcement(event),
+        Event::Tarot(event) => workers.handle(event),
+        Event::Web(query) => answer(&query, control),
+    })?;
+    Ok(())
 }
 
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    shared: Shared,
+fn parts(options: &Options) -> anyhow::Result<Parts> {
+    let Options { shared, .. } = options;
+    let wanted = |part| options.runs(part).then_some(());
+    let upgrades = [(Part::Tarot, bundle::TAROT), (Part::Feed, bundle::FEED)];
+    let upgrades: Vec<_> =
+        upgrades.into_iter().filter(|&(part, _)| options.runs(part)).map(|(_, it)| it).collect();
+    Ok(Parts {
+        registry: wanted(Part::Ogc)
+            .map(|()| ogc::serve::machine(&options.ogc, shared))
+            .transpose()?,
+        announcer: Some(ogc::serve::announcer(&options.ogc)?),
+        tarot: wanted(Part::Tarot)
+            .map(|()| tarot::serve::machine(&options.tarot, shared))
+            .transpose()?,
+        web: wanted(Part::Web).map(|()| web::machine(&options.web, shared, &upgrades)),
+    })
 }
 
-pub fn run(_: &Options) -> anyhow::Result<()> {
-    anyhow::bail!("no service is built yet")
+fn limits(options: &Options) -> EngineConfig {
+    let defaults = EngineConfig::default();
+    // A proxy's connections are many clients', and each service counts those itself.
+    let trust = options.shared.trust.union(&options.web.proxies(&options.shared));
+    EngineConfig { connections: ConnectionCaps { trust, ..defaults.connections }, ..defaults }
+}
+
+fn answer(query: &oudler_runtimes::proto::web::Query, control: &mut Control<'_, Bundle>) {
+    let response = web::answer(query, control.machine().registry());
+    control.command(Command::Web(Answer { conn: query.conn, response }));
+}
+
+fn report_listing(event: RegistryEvent) {
+    let RegistryEvent::Refused { why, .. } = event;
+    log::warn!("this server cannot list itself: {why}");
+}
+
+fn report_announcement(event: HostEvent) {
+    match event {
+        HostEvent::Listed { registry, id, .. } => log::info!("listed at {registry} as game {id}"),
+        HostEvent::Refused { registry: Some(registry), why, .. } => {
+            log::warn!("the registry at {registry} refuses this server: {why}");
+        }
+        HostEvent::Refused { why, .. } => log::warn!("this server cannot be announced: {why}"),
+        HostEvent::FellBack { registry } => {
+            log::warn!("the registry at {registry} is down, or too old to list this server");
+        }
+        HostEvent::Met { .. } => {}
+    }
 }

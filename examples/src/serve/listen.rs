@@ -1,0 +1,105 @@
+//! Opening the sockets of `oudler serve`.
+
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+
+use anyhow::anyhow;
+use oudler_runtimes::Node;
+use oudler_runtimes::proto::bundle::{self, Bundle, Command};
+use oudler_runtimes::proto::engine::{Framing, Service};
+use oudler_runtimes::proto::ogc::Game;
+use oudler_runtimes::proto::{tarot, web};
+
+use super::options::{Options, Part};
+use crate::ogc::TAROT_GAME;
+
+struct Listener {
+    part: Part,
+    name: &'static str,
+    scheme: &'static str,
+    service: Service,
+    port: u16,
+    /// `None` for datagrams.
+    framing: Option<Framing>,
+    /// What it is listed as.
+    game: Option<&'static str>,
+}
+
+/// Opens a socket for each service, has the game servers listed, and returns the lines to print.
+pub fn open(node: &mut Node<Bundle>, options: &Options) -> anyhow::Result<Vec<String>> {
+    let ip = options.shared.bind;
+    let mut lines = Vec::new();
+    for listener in listeners(options).into_iter().filter(|it| options.runs(it.part)) {
+        let Listener { name, scheme, service, .. } = listener;
+        let wanted = SocketAddr::new(ip, listener.port);
+        let bound = match listener.framing {
+            Some(framing) => node.listen(wanted, service, framing),
+            None => node.bind(wanted, service),
+        };
+        let addr = bound.map_err(|error| explain(name, wanted, &error))?;
+        if let Some(game) = listener.game {
+            let game = listing(game, options);
+            node.handle().send(Command::Advertise { service, port: addr.port(), game })?;
+        }
+        lines.push(format!("{name} {scheme}://{addr}"));
+    }
+    // A registry lists the address that an announcement comes from, so it must be the served one.
+    if !ip.is_unspecified() && options.ogc.announces() {
+        node.bind(SocketAddr::new(ip, 0), bundle::ANNOUNCER)?;
+    }
+    Ok(lines)
+}
+
+fn listeners(options: &Options) -> [Listener; 3] {
+    [
+        Listener {
+            part: Part::Ogc,
+            name: "ogc",
+            scheme: "udp",
+            service: bundle::OGC,
+            port: options.ogc.ogc_port,
+            framing: None,
+            game: None,
+        },
+        Listener {
+            part: Part::Tarot,
+            name: "tarot",
+            scheme: "tcp",
+            service: bundle::TAROT,
+            port: options.tarot.tarot_port,
+            framing: Some(tarot::FRAMING),
+            game: Some(TAROT_GAME),
+        },
+        Listener {
+            part: Part::Web,
+            name: "web",
+            scheme: "http",
+            service: bundle::WEB,
+            port: options.web.web_port,
+            framing: Some(web::FRAMING),
+            game: None,
+        },
+    ]
+}
+
+fn listing(game: &str, options: &Options) -> Game {
+    Game {
+        version: env!("CARGO_PKG_VERSION").into(),
+        name: options.shared.name.trim().into(),
+        net_type: if options.shared.bind.is_ipv4() { "TCP4" } else { "TCP6" }.into(),
+        status: "open".into(),
+        ..Game::new(game)
+    }
+}
+
+fn explain(name: &str, addr: SocketAddr, error: &io::Error) -> anyhow::Error {
+    let cause = match error.kind() {
+        ErrorKind::AddrInUse => {
+            format!("the port is in use; stop what holds it, or choose another with --{name}-port")
+        }
+        ErrorKind::AddrNotAvailable => "this machine has no such address; change --bind".into(),
+        ErrorKind::PermissionDenied => format!("not permitted; choose a --{name}-port above 1023"),
+        _ => error.to_string(),
+    };
+    anyhow!("cannot serve {name} on {addr}: {cause}")
+}

@@ -1,0 +1,74 @@
+//! The flags of `oudler serve`.
+
+use std::net::{AddrParseError, IpAddr};
+
+use oudler_runtimes::proto::engine::Trust;
+
+use crate::{ogc, tarot, web};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// What to run [default: all]
+    #[arg(value_name = "SERVICE", ignore_case = true)]
+    parts: Vec<Part>,
+    #[command(flatten)]
+    pub shared: Shared,
+    #[command(flatten)]
+    pub ogc: ogc::serve::Options,
+    #[command(flatten)]
+    pub tarot: tarot::serve::Options,
+    #[arg(long, default_value_t = 4242)]
+    pub feed_port: u16,
+    #[command(flatten)]
+    pub web: web::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Part {
+    /// The registry of games
+    Ogc,
+    /// French Tarot tables
+    Tarot,
+    /// The entity feed's demo world
+    Feed,
+    /// The pages, and WebSockets to the tables and the feed
+    Web,
+}
+
+/// The flags that more than one service reads.
+#[derive(clap::Args)]
+pub struct Shared {
+    /// The address to listen on; `::` serves all of IPv4 and IPv6
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", value_parser = ip_address)]
+    pub bind: IpAddr,
+    /// Addresses and ranges that are free of per-address limits, or `none` [default: loopback]
+    #[arg(
+        long,
+        value_name = "CIDR,...",
+        default_value = "127.0.0.0/8,::1",
+        hide_default_value = true
+    )]
+    pub trust: Trust,
+    /// Make deals and the demo world repeatable; secrets never come from it
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The host of this server's own listings [default: the address that the browser asked]
+    #[arg(long, value_name = "HOST")]
+    pub public_host: Option<String>,
+    /// The name under which the tarot and feed servers are listed
+    #[arg(long, value_name = "TEXT", default_value = "Oudler")]
+    pub name: String,
+}
+
+impl Options {
+    pub(super) fn runs(&self, part: Part) -> bool {
+        self.parts.is_empty() || self.parts.contains(&part)
+    }
+}
+
+fn ip_address(text: &str) -> Result<IpAddr, AddrParseError> {
+    match text.trim().trim_matches(['[', ']']) {
+        name if name.eq_ignore_ascii_case("localhost") => Ok([127, 0, 0, 1].into()),
+        address => address.parse(),
+    }
+}

@@ -1,0 +1,194 @@
+//! All the servers as one machine: what `oudler serve` runs.
+//!
+//! Each part hears one [`Service`], so bind or listen under the constants here. The parts know
+//! nothing of each other; the bundle lists the game servers in the registry, and in others through
+//! its announcer, with live player counts.
+//!
+//! ```
+//! use oudler_proto::bundle::{self, Bundle, Command, Parts};
+//! use oudler_proto::engine::{Engine, Seed, Time};
+//! use oudler_proto::ogc::{Game, Registry};
+//! use oudler_proto::tarot;
+//!
+//! let mut engine = Engine::new(Bundle::new(Parts {
+//!     registry: Some(Registry::new(Default::default(), Seed::from_number(1))),
+//!     tarot: Some(tarot::Server::new(Default::default(), Seed::from_number(2))),
+//!     ..Parts::default()
+//! }));
+//! let game = Game::new("oudler-tarot");
+//! engine.command(Time::ZERO, Command::Advertise { service: bundle::TAROT, port: 4241, game });
+//! assert_eq!(engine.machine().registry().unwrap().stats().games, 1);
+//! ```
+
+mod adverts;
+
+use self::adverts::Adverts;
+use crate::engine::{Child, Input, Machine, Outbox, Service, Time};
+use crate::ogc::{self, Game, HostCommand, RegistryCommand};
+use crate::{tarot, web};
+
+/// The registry's datagram socket.
+pub const OGC: Service = Service(1);
+/// The tarot server's listener.
+pub const TAROT: Service = Service(2);
+/// The feed's listener.
+pub const FEED: Service = Service(3);
+/// The web port's listener.
+pub const WEB: Service = Service(4);
+/// The announcer's datagram socket. It needs no binding.
+pub const ANNOUNCER: Service = Service(5);
+
+/// The machines of a [`Bundle`]. Any may be missing.
+#[derive(Default)]
+pub struct Parts {
+    /// Serves [`OGC`].
+    pub registry: Option<ogc::Registry>,
+    /// Lists the game servers in other registries.
+    pub announcer: Option<ogc::Host>,
+    /// Serves [`TAROT`].
+    pub tarot: Option<tarot::Server>,
+    /// Serves [`WEB`], and may upgrade to [`TAROT`] and [`FEED`].
+    pub web: Option<web::Server>,
+}
+
+/// One machine made of the others.
+pub struct Bundle {
+    registry: Option<Child<ogc::Registry>>,
+    announcer: Option<Child<ogc::Host>>,
+    tarot: Option<Child<tarot::Server>>,
+    web: Option<Child<web::Server>>,
+    adverts: Adverts,
+}
+
+/// What the application asks of a [`Bundle`]. A command for a missing part is dropped.
+#[derive(Debug)]
+pub enum Command {
+    /// Lists a game server from now on. The bundle fills in its player counts.
+    Advertise {
+        /// [`TAROT`] or [`FEED`].
+        service: Service,
+        /// The port that it listens on.
+        port: u16,
+        /// The rest of its listing.
+        game: Game,
+    },
+    /// For the registry.
+    Registry(RegistryCommand),
+    /// For the tarot server.
+    Tarot(tarot::ServerCommand),
+    /// For the web port.
+    Web(web::Answer),
+}
+
+/// What a [`Bundle`] tells the application.
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a box would allocate for each event")]
+pub enum Event {
+    /// From the registry.
+    Registry(ogc::RegistryEvent),
+    /// From the announcer. Its keys are the services' numbers.
+    Announcer(ogc::HostEvent),
+    /// From the tarot server.
+    Tarot(tarot::ServerEvent),
+    /// From the web port.
+    Web(web::Query),
+}
+
+type Out<'a> = Outbox<'a, Event>;
+
+impl Bundle {
+    /// Joins the parts.
+    pub fn new(Parts { registry, announcer, tarot, web }: Parts) -> Bundle {
+        Bundle {
+            registry: registry.map(|machine| Child::serving(OGC, machine)),
+            announcer: announcer.map(|machine| Child::serving(ANNOUNCER, machine)),
+            tarot: tarot.map(|machine| Child::serving(TAROT, machine)),
+            web: web.map(|machine| Child::serving(WEB, machine)),
+            adverts: Adverts::default(),
+        }
+    }
+
+    /// The registry, if there is one.
+    pub fn registry(&self) -> Option<&ogc::Registry> {
+        self.registry.as_ref().map(Child::machine)
+    }
+
+    /// The tarot server, if there is one.
+    pub fn tarot(&self) -> Option<&tarot::Server> {
+        self.tarot.as_ref().map(Child::machine)
+    }
+
+    fn advertise(&mut self, now: Time, out: &mut Out<'_>) {
+        let tarot = self.tarot().map(|tarot| (tarot.players(), tarot.max_players()));
+        let attendance = |service| if service == TAROT { tarot } else { None };
+        for (key, port, game) in self.adverts.outdated(attendance) {
+            let list = RegistryCommand::List { key, port, game: game.clone() };
+            order(&mut self.registry, now, list, out, Event::Registry);
+            let announce = HostCommand::Announce { key, port: Some(port), game: game.clone() };
+            order(&mut self.announcer, now, announce, out, Event::Announcer);
+        }
+    }
+}
+
+impl Machine for Bundle {
+    type Command = Command;
+    type Event = Event;
+
+    fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        pass(&mut self.registry, now, input, out, Event::Registry);
+        pass(&mut self.announcer, now, input, out, Event::Announcer);
+        pass(&mut self.tarot, now, input, out, Event::Tarot);
+        pass(&mut self.web, now, input, out, Event::Web);
+        match input {
+            Input::Opened { .. } | Input::Closed { .. } => self.adverts.recount_soon(now),
+            Input::Timer if self.adverts.is_due(now) => self.advertise(now, out),
+            _ => {}
+        }
+    }
+
+    fn command(&mut self, now: Time, command: Command, out: &mut Out<'_>) {
+        match command {
+            Command::Advertise { service, port, game } => {
+                self.adverts.set(service, port, game);
+                self.advertise(now, out);
+            }
+            Command::Registry(it) => order(&mut self.registry, now, it, out, Event::Registry),
+            Command::Tarot(it) => order(&mut self.tarot, now, it, out, Event::Tarot),
+            Command::Web(it) => order(&mut self.web, now, it, out, Event::Web),
+        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        Time::earliest([
+            self.registry.as_ref().and_then(Child::deadline),
+            self.announcer.as_ref().and_then(Child::deadline),
+            self.tarot.as_ref().and_then(Child::deadline),
+            self.web.as_ref().and_then(Child::deadline),
+            self.adverts.deadline(),
+        ])
+    }
+}
+
+fn pass<M: Machine>(
+    part: &mut Option<Child<M>>,
+    now: Time,
+    input: Input<'_>,
+    out: &mut Out<'_>,
+    wrap: fn(M::Event) -> Event,
+) {
+    if let Some(part) = part {
+        part.handle(now, input, out).for_each(|event| out.emit(wrap(event)));
+    }
+}
+
+fn order<M: Machine>(
+    part: &mut Option<Child<M>>,
+    now: Time,
+    command: M::Command,
+    out: &mut Out<'_>,
+    wrap: fn(M::Event) -> Event,
+) {
+    if let Some(part) = part {
+        part.command(now, command, out).for_each(|event| out.emit(wrap(event)));
+    }
+}
