@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use oudler_runtimes::proto::engine::{Child, Engine, Input, Machine, Outbox, Time};
 use oudler_runtimes::proto::ogc::{
-    Browser, BrowserConfig, BrowserEvent, Filter, Listing, Origin, Refusal,
+    Browser, BrowserConfig, BrowserEvent, Dialect, FieldLimits, Filter, Listing, Origin, Refusal,
 };
 use oudler_runtimes::{Node, os_seed};
 
@@ -57,7 +57,6 @@ pub(super) struct Reading {
 }
 
 #[derive(Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "the small variant comes only once")]
 pub(super) enum News {
     Settled,
     /// Something that happened after that.
@@ -66,6 +65,7 @@ pub(super) enum News {
 
 impl Reading {
     pub fn new(config: BrowserConfig, patience: Duration) -> anyhow::Result<Reading> {
+        FieldLimits::default().check_filter(&config.filter)?;
         let browser = Child::new(Browser::new(config, os_seed()?));
         let (give_up, refusals) = (Some(Time::MAX), Vec::new());
         Ok(Reading { browser, patience, give_up, started: false, listed: false, refusals })
@@ -103,7 +103,12 @@ impl Machine for Reading {
         for event in self.browser.handle(now, input, out) {
             match event {
                 _ if self.give_up.is_none() => out.emit(News::Later(event)),
-                BrowserEvent::Listed { .. } => self.listed = true,
+                BrowserEvent::Listed { registry, dialect } => {
+                    self.listed = true;
+                    if dialect == Dialect::Plain {
+                        log::warn!("{registry} speaks the plain dialect: its list may lack games");
+                    }
+                }
                 BrowserEvent::Refused { registry, why } => self.refusals.push((registry, why)),
                 _ => progress = true,
             }

@@ -204,14 +204,27 @@ impl FieldLimits {
         if game.game.trim_ascii().is_empty() {
             return Err(Refusal::NoGame);
         }
-        let fields = [
+        Self::check_lengths(&[
             (Field::Game, game.game, self.game),
             (Field::Version, game.version, self.version),
             (Field::NetName, game.name, self.name),
             (Field::NetType, game.net_type, self.net_type),
             (Field::Data, game.data.unwrap_or_default(), self.data),
             (Field::Tags, game.tags, self.tags),
-        ];
+        ])
+    }
+
+    /// Says whether a registry with these limits would take `filter`.
+    pub fn check_filter<B: AsRef<[u8]>>(&self, filter: &Filter<B>) -> Result<(), Refusal> {
+        let filter = filter.borrowed();
+        Self::check_lengths(&[
+            (Field::Game, filter.game.unwrap_or_default(), self.game),
+            (Field::Version, filter.version.unwrap_or_default(), self.version),
+            (Field::Tags, filter.tags, self.tags),
+        ])
+    }
+
+    fn check_lengths(fields: &[(Field, &[u8], usize)]) -> Result<(), Refusal> {
         if let Some(&(field, ..)) = fields.iter().find(|(_, text, limit)| text.len() > *limit) {
             return Err(Refusal::TooLong(field));
         }

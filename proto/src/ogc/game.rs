@@ -1,6 +1,7 @@
 //! What is known of a game. Text is bytes, as old clients send Latin-1: show it through
 //! [`Printable`].
 
+use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::fmt;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -52,6 +53,21 @@ impl Game {
     pub fn with_tag(mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Game {
         push_tag(&mut self.tags, key.as_ref(), value.as_ref());
         self
+    }
+
+    /// Becomes `other`, reusing its own memory.
+    pub(super) fn copy_from(&mut self, other: &Game<&[u8]>) {
+        other.game.clone_into(&mut self.game);
+        other.version.clone_into(&mut self.version);
+        other.name.clone_into(&mut self.name);
+        other.net_type.clone_into(&mut self.net_type);
+        other.status.clone_into(&mut self.status);
+        other.tags.clone_into(&mut self.tags);
+        match other.data {
+            Some(data) => data.clone_into(self.data.get_or_insert_default()),
+            None => self.data = None,
+        }
+        (self.players, self.max_players) = (other.players, other.max_players);
     }
 
     /// Becomes `other` as a registry lists it, reusing its own memory.
@@ -129,10 +145,23 @@ impl<B: AsRef<[u8]>> Listing<B> {
         self.host.ip().map(|ip| SocketAddr::new(ip, self.port))
     }
 
+    /// A view of it.
+    pub fn borrowed(&self) -> Listing<&[u8]> {
+        self.map(B::as_ref)
+    }
+
     /// A copy that owns its bytes.
     pub fn owned(&self) -> Listing {
+        self.map(|bytes| bytes.as_ref().to_vec())
+    }
+
+    fn map<'a, C>(&'a self, convert: impl Fn(&'a B) -> C) -> Listing<C> {
+        let host = match &self.host {
+            Address::Name(name) => Address::Name(convert(name)),
+            other => other.ip().map_or(Address::Registry, Address::from),
+        };
         let Listing { id, port, origin, .. } = *self;
-        Listing { id, host: self.host.owned(), port, origin, game: self.game.owned() }
+        Listing { id, host, port, origin, game: self.game.map(convert) }
     }
 
     /// The listing as it reads to whoever reached the registry at `asked`.
@@ -156,7 +185,7 @@ pub enum Origin {
 }
 
 /// Where a game runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Address<B = Vec<u8>> {
     /// At an IPv4 address.
     V4(Ipv4Addr),
@@ -176,13 +205,6 @@ impl<B: AsRef<[u8]>> Address<B> {
             Address::V4(ip) => Some(ip.into()),
             Address::V6(ip) => Some(ip.into()),
             Address::Name(_) | Address::Registry => None,
-        }
-    }
-
-    fn owned(&self) -> Address {
-        match self {
-            Address::Name(name) => Address::Name(name.as_ref().to_vec()),
-            _ => self.ip().map_or(Address::Registry, Address::from),
         }
     }
 }

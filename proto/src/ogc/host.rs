@@ -229,10 +229,12 @@ impl Host {
         let contact = &mut self.registries[entry.registry].contact;
         let registry = Some(contact.addr).filter(|&addr| addr == from.remote)?;
         contact.heard();
+        if let Answer::Token { token, .. } | Answer::Listed { token, .. } = reply.answer {
+            contact.token = token;
+        }
 
         let (event, wait) = match (reply.answer, entry.key) {
-            (Answer::Token { token, .. }, _) => {
-                contact.token = token;
+            (Answer::Token { .. }, _) => {
                 entry.tokens = entry.tokens.saturating_add(1);
                 return (entry.tokens <= PROMPT_TOKENS).then(|| self.due.set(id, now));
             }
@@ -240,7 +242,7 @@ impl Host {
                 self.visitors.start(now, ticket, Route { remote: peer, ..from }, key);
                 return None;
             }
-            (Answer::Listed { id, revision }, Some(key))
+            (Answer::Listed { id, revision, .. }, Some(key))
                 if revision == self.games[&key].revision =>
             {
                 (HostEvent::Listed { key, registry, id }, self.config.heartbeat)

@@ -80,7 +80,7 @@ impl Fallback {
             {
                 last_in = self.seen.insert(id, self.lists);
                 if shared.config.filter.matches(&listing) {
-                    shared.table.put(self.source, listing.owned(), out);
+                    shared.table.put(self.source, &listing, out);
                 } else {
                     shared.table.remove(self.source, id, out);
                 }

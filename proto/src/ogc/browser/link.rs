@@ -174,14 +174,14 @@ impl Link {
         let Some(history) = &mut self.history else { return };
         let (source, asked) = (self.source, self.contact.addr.ip());
         let is_news = history.take(page, items, |items| {
-            let mut kinds = TinyVec::<[_; 8]>::new();
+            let mut kinds = TinyVec::<[_; 32]>::new();
             for item in Item::decode_all(items) {
                 match item {
                     Item::Kind(kind) => kinds.push(Some(kind)),
                     Item::Game(record) => {
                         let kind = kinds.iter().flatten().find(|kind| kind.number == record.kind);
                         let Some(&kind) = kind else { continue };
-                        shared.table.put(source, record.listing(kind).seen_at(asked).owned(), out);
+                        shared.table.put(source, &record.listing(kind).seen_at(asked), out);
                     }
                     Item::Gone(id) => shared.table.remove(source, id, out),
                     Item::Padding => {}

@@ -1,5 +1,6 @@
 //! Asking to be introduced to hosts.
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::time::Duration;
 
@@ -22,7 +23,7 @@ pub(super) struct Meetings {
 
 #[derive(Debug)]
 struct Meeting {
-    game: Listing,
+    game: Arc<Listing>,
     /// Each registry that can introduce it, with its id there. They are asked in turn.
     ways: Vec<(usize, u32)>,
     nonce: Nonce,
@@ -38,8 +39,9 @@ impl Meetings {
     pub fn start(
         &mut self,
         now: Time,
-        game: Listing,
-        (ways, nonce): (Vec<(usize, u32)>, Nonce),
+        game: Arc<Listing>,
+        ways: Vec<(usize, u32)>,
+        nonce: Nonce,
         out: &mut Out<'_>,
     ) {
         if ways.is_empty() {

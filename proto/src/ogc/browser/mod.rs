@@ -6,6 +6,7 @@ mod link;
 mod meetings;
 mod table;
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::net::SocketAddr;
 
@@ -16,15 +17,15 @@ use self::meetings::Meetings;
 use self::table::Table;
 use super::contact::Contact;
 use super::wire::extended::Reply;
-use super::{BrowserConfig, Dialect, Filter, Listing, Origin, Refusal};
+use super::{BrowserConfig, Dialect, Filter, Listing, Refusal};
 use crate::engine::{Input, Machine, Outbox, Random, Route, Seed, Time};
 
 type Out<'a> = Outbox<'a, BrowserEvent>;
 
 /// Keeps one table of the games in any number of registries.
 ///
-/// Listings of the same host, port and game are one row. The [module's example](super) shows a
-/// browser at work.
+/// Where several registries list the same host, port and game, it shows what one of them says.
+/// The [module's example](super) shows a browser at work.
 #[derive(Debug)]
 pub struct Browser {
     links: Vec<Link>,
@@ -56,11 +57,12 @@ pub enum BrowserCommand {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BrowserEvent {
     /// A game entered the table.
-    Added(Listing),
-    /// A game's row changed. Its host, port and game are as before; its id may not be.
-    Changed(Listing),
+    Added(Arc<Listing>),
+    /// A game's row changed. Its host, port and game are as before. So is its id, unless it is the
+    /// only row of those three, and another registry or a restarted one now speaks for it.
+    Changed(Arc<Listing>),
     /// A game left the table.
-    Removed(Listing),
+    Removed(Arc<Listing>),
     /// A registry's whole list is in the table. In the plain dialect that is a guess from
     /// silence, and is never said of a registry that has sent nothing.
     Listed {
@@ -84,14 +86,14 @@ pub enum BrowserEvent {
     /// Datagrams pass between this socket and a game's host.
     Met {
         /// The command's game.
-        game: Listing,
+        game: Arc<Listing>,
         /// Where to send them.
         peer: SocketAddr,
     },
     /// No path was opened.
     NotMet {
         /// The command's game.
-        game: Listing,
+        game: Arc<Listing>,
         /// The refusal, or `None` if nothing got through in time.
         why: Option<Refusal>,
     },
@@ -101,10 +103,10 @@ impl Browser {
     /// A browser that starts asking on its first timer. The seed must be secret.
     pub fn new(config: BrowserConfig, seed: Seed) -> Browser {
         let mut random = seed.derive("nonces").random();
-        let window = (usize::from(config.window) / config.registries.len().max(1)).max(1) as u8;
+        let window = (usize::from(config.window) / config.registries.len().max(1)).max(2) as u8;
         let link = |(index, contact)| Link::new(contact, index, window, random.random());
         let links: Vec<_> = Contact::each(&config.registries).enumerate().map(link).collect();
-        let table = Table::new(links.len(), config.max_games);
+        let table = Table::new(links.len(), config.max_games, seed.hasher());
         Browser { links, meetings: Meetings::new(), shared: Shared { config, table, random } }
     }
 
@@ -160,10 +162,8 @@ impl Machine for Browser {
                 self.links.iter_mut().for_each(|link| link.start_afresh(now, shared, out));
             }
             BrowserCommand::Meet(game) => {
-                let sightings = shared.table.sightings(&game).iter();
-                let proven = sightings.filter(|(_, listing)| listing.origin == Origin::Proven);
-                let ways = proven.map(|(source, listing)| (source.registry, listing.id)).collect();
-                self.meetings.start(now, game, (ways, shared.random.random()), out);
+                let ways = shared.table.introducers(&game);
+                self.meetings.start(now, Arc::new(game), ways, shared.random.random(), out);
             }
         }
     }

@@ -1,19 +1,23 @@
 //! The games of all registries as one list.
+//!
+//! Listings of one host, port and game are one place. The table shows what the most believed
+//! source says of each place, and keeps what the others say for when that one falls silent.
 
 use alloc::collections::BTreeMap;
-use alloc::collections::btree_map::Entry;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::hash::{BuildHasher, Hash, Hasher};
+use core::net::IpAddr;
+use core::ops::RangeInclusive;
 
 use super::{BrowserEvent, Out};
+use crate::engine::KeyedHasher;
 use crate::ogc::game::folded;
-use crate::ogc::{Address, Listing};
-
-/// What makes two listings one game: its host, port and kind.
-type Identity = (Address, u16, Vec<u8>);
+use crate::ogc::{Listing, Origin};
 
 /// Where a listing was read. Ids mean nothing from one round to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Source {
     pub registry: usize,
     pub round: u32,
@@ -21,45 +25,72 @@ pub(super) struct Source {
 
 #[derive(Debug)]
 pub(super) struct Table {
-    /// Each game's sightings, the most believed first.
-    games: BTreeMap<Identity, Vec<(Source, Listing)>>,
+    shown: Rows,
+    hidden: Rows,
     /// For each registry, by round and id.
-    rows: Vec<BTreeMap<(u32, u32), Identity>>,
+    keys: Vec<BTreeMap<(u32, u32), Key>>,
     max_games: usize,
+    hasher: KeyedHasher,
 }
 
+type Rows = BTreeMap<Key, Arc<Listing>>;
+type Key = (Place, Rank, u32);
+/// An address, a port, and the hash of the host and the game's name.
+type Place = (Option<IpAddr>, u16, u64);
+/// The most believed is the least: the best vouched for, the first registry, its newest round.
+type Rank = (Reverse<Origin>, usize, Reverse<u32>);
+
 impl Table {
-    pub fn new(registries: usize, max_games: usize) -> Table {
-        Table { games: BTreeMap::new(), rows: alloc::vec![BTreeMap::new(); registries], max_games }
+    pub fn new(registries: usize, max_games: usize, hasher: KeyedHasher) -> Table {
+        let keys = alloc::vec![BTreeMap::new(); registries];
+        Table { shown: Rows::new(), hidden: Rows::new(), keys, max_games, hasher }
     }
 
     pub fn games(&self) -> impl ExactSizeIterator<Item = &Listing> {
-        self.games.values().map(|sightings| &sightings[0].1)
+        self.shown.values().map(Arc::as_ref)
     }
 
-    /// All that any registry says of the same game as `listing`, the most believed first.
-    pub fn sightings(&self, listing: &Listing) -> &[(Source, Listing)] {
-        self.games.get(&identity(listing)).map_or(&[], Vec::as_slice)
+    /// Each registry that can introduce a game, with its id there.
+    pub fn introducers(&self, game: &Listing) -> Vec<(usize, u32)> {
+        let all = at(self.place(&game.borrowed()));
+        let shown = self.shown.range(all.clone());
+        // Of several games in one place, the id says which is meant.
+        let is_there = shown.clone().any(|(_, other)| other.id == game.id);
+        let meant = shown.filter(|(_, other)| !is_there || other.id == game.id);
+        let sightings = meant.chain(self.hidden.range(all));
+        let proven = sightings.filter(|(_, listing)| listing.origin == Origin::Proven);
+        proven.map(|(&(_, (_, registry, _), id), _)| (registry, id)).collect()
     }
 
-    pub fn put(&mut self, source: Source, listing: Listing, out: &mut Out<'_>) {
-        let (id, identity) = (listing.id, identity(&listing));
-        let rows = &self.rows[source.registry];
-        let is_full = rows.len() >= self.max_games;
-        match rows.get(&(source.round, id)).map(|known| *known == identity) {
-            Some(true) => {}
+    pub fn put(&mut self, source: Source, listing: &Listing<&[u8]>, out: &mut Out<'_>) {
+        let rank = (Reverse(listing.origin), source.registry, Reverse(source.round));
+        let key = (self.place(listing), rank, listing.id);
+        let keys = &self.keys[source.registry];
+        let is_full = keys.len() >= self.max_games;
+        match keys.get(&(source.round, listing.id)).copied() {
+            Some(known) if known == key => return self.update(key, listing, out),
+            Some(_) => self.remove(source, listing.id, out),
             None if is_full && !self.drop_stale(source, out) => return,
-            _ => {
-                self.remove(source, id, out);
-                self.rows[source.registry].insert((source.round, id), identity.clone());
-            }
+            None => {}
         }
-        self.replace(identity, (source, id), Some(listing), out);
+        self.keys[source.registry].insert((source.round, listing.id), key);
+        self.insert(key, Arc::new(listing.owned()), out);
     }
 
     pub fn remove(&mut self, source: Source, id: u32, out: &mut Out<'_>) {
-        if let Some(identity) = self.rows[source.registry].remove(&(source.round, id)) {
-            self.replace(identity, (source, id), None, out);
+        let Some(key @ (place, ..)) = self.keys[source.registry].remove(&(source.round, id)) else {
+            return;
+        };
+        let Some(gone) = self.shown.remove(&key) else {
+            self.hidden.remove(&key);
+            return;
+        };
+        match best(&self.hidden, place).filter(|_| best(&self.shown, place).is_none()) {
+            Some(rank) => {
+                let heirs = transfer(&mut self.hidden, &mut self.shown, place, rank);
+                tell_of_switch(&[gone], &heirs, out);
+            }
+            None => out.emit(BrowserEvent::Removed(gone)),
         }
     }
 
@@ -69,49 +100,71 @@ impl Table {
     }
 
     fn drop_stale(&mut self, current: Source, out: &mut Out<'_>) -> bool {
-        let oldest = self.rows[current.registry].keys().next().copied();
+        let oldest = self.keys[current.registry].keys().next().copied();
         let stale = oldest.filter(|&(round, _)| round < current.round);
         stale.map(|(round, id)| self.remove(Source { round, ..current }, id, out)).is_some()
     }
 
-    /// Changes one sighting, and tells the application if that changes what is believed.
-    fn replace(
-        &mut self,
-        identity: Identity,
-        (source, id): (Source, u32),
-        listing: Option<Listing>,
-        out: &mut Out<'_>,
-    ) {
-        let mut entry = match self.games.entry(identity) {
-            Entry::Occupied(entry) => entry,
-            Entry::Vacant(entry) => entry.insert_entry(Vec::with_capacity(1)),
-        };
-        let sightings = entry.get_mut();
-        let index = sightings.iter().position(|(from, old)| (*from, old.id) == (source, id));
-        if index.map(|index| &sightings[index].1) == listing.as_ref() && index.is_some() {
-            return;
-        }
-        let before = sightings.first().map(|(_, believed)| believed.clone());
-        index.map(|index| sightings.remove(index));
-        sightings.extend(listing.map(|listing| (source, listing)));
-        // A higher id is a host that restarted, beside the entry that it left to expire.
-        sightings.sort_unstable_by_key(|(from, it)| {
-            (Reverse(it.origin), from.registry, Reverse((from.round, it.id)))
-        });
-        match (before, sightings.first()) {
-            (None, Some((_, after))) => out.emit(BrowserEvent::Added(after.clone())),
-            (Some(before), Some((_, after))) if before != *after => {
-                out.emit(BrowserEvent::Changed(after.clone()));
+    fn insert(&mut self, key: Key, listing: Arc<Listing>, out: &mut Out<'_>) {
+        let (place, rank, _) = key;
+        match best(&self.shown, place) {
+            Some(shown) if shown < rank => {
+                self.hidden.insert(key, listing);
+                return;
             }
-            (Some(_), Some(_)) => {}
-            (before, None) => {
-                entry.remove();
-                before.into_iter().for_each(|before| out.emit(BrowserEvent::Removed(before)));
+            Some(shown) if shown > rank => {
+                let ousted = transfer(&mut self.shown, &mut self.hidden, place, shown);
+                tell_of_switch(&ousted, core::slice::from_ref(&listing), out);
+            }
+            _ => out.emit(BrowserEvent::Added(listing.clone())),
+        }
+        self.shown.insert(key, listing);
+    }
+
+    /// Reuses the row's memory, unless the application still holds an event about it.
+    fn update(&mut self, key: Key, listing: &Listing<&[u8]>, out: &mut Out<'_>) {
+        let shown = self.shown.get_mut(&key);
+        let is_shown = shown.is_some();
+        let row = shown.or_else(|| self.hidden.get_mut(&key));
+        if let Some(row) = row.filter(|row| row.borrowed() != *listing) {
+            Arc::make_mut(row).game.copy_from(&listing.game);
+            if is_shown {
+                out.emit(BrowserEvent::Changed(row.clone()));
             }
         }
     }
+
+    fn place(&self, listing: &Listing<&[u8]>) -> Place {
+        let mut hasher = self.hasher.build_hasher();
+        listing.host.hash(&mut hasher);
+        folded(listing.game.game).for_each(|byte| hasher.write_u8(byte));
+        (listing.host.ip(), listing.port, hasher.finish())
+    }
 }
 
-fn identity(listing: &Listing) -> Identity {
-    (listing.host.clone(), listing.port, folded(&listing.game.game).collect())
+fn at(place: Place) -> RangeInclusive<Key> {
+    let first = (Reverse(Origin::Own), 0, Reverse(u32::MAX));
+    let last = (Reverse(Origin::Plain), usize::MAX, Reverse(0));
+    (place, first, 0)..=(place, last, u32::MAX)
+}
+
+fn best(rows: &Rows, place: Place) -> Option<Rank> {
+    rows.range(at(place)).next().map(|(&(_, rank, _), _)| rank)
+}
+
+/// Moves what one source says of a place, and returns it.
+fn transfer(from: &mut Rows, to: &mut Rows, place: Place, rank: Rank) -> Vec<Arc<Listing>> {
+    let moved = from.extract_if((place, rank, 0)..=(place, rank, u32::MAX), |_, _| true);
+    moved.map(|(key, listing)| to.entry(key).or_insert(listing).clone()).collect()
+}
+
+fn tell_of_switch(before: &[Arc<Listing>], after: &[Arc<Listing>], out: &mut Out<'_>) {
+    match (before, after) {
+        _ if before == after => {}
+        ([_], [after]) => out.emit(BrowserEvent::Changed(after.clone())),
+        _ => {
+            before.iter().for_each(|listing| out.emit(BrowserEvent::Removed(listing.clone())));
+            after.iter().for_each(|listing| out.emit(BrowserEvent::Added(listing.clone())));
+        }
+    }
 }

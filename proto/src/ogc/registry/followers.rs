@@ -1,5 +1,7 @@
 //! Sending pages to proven browsers: those that they ask for, and changes while they follow.
 
+use core::time::Duration;
+
 use super::audience::{Audience, SubscriberId};
 use super::limits::{Purse, Standing, weight};
 use super::pages::{Order, Pager, Sent};
@@ -7,7 +9,7 @@ use super::store::Store;
 use super::{EFFORT_OF_A_DATAGRAM, Out};
 use crate::engine::{KeyedHasher, Route, Time};
 use crate::ogc::wire::extended::{List, MAX_DATAGRAM, Nonce, Reach};
-use crate::ogc::{Field, Filter, Refusal, RegistryConfig};
+use crate::ogc::{Filter, Refusal, RegistryConfig};
 
 #[derive(Debug)]
 pub(super) struct Followers {
@@ -52,9 +54,7 @@ impl Followers {
         out: &mut Out<'_>,
     ) -> Result<(), Refusal> {
         let List { since, after, reach, serial, filter, .. } = list;
-        if filter.tags.len() > config.fields.tags {
-            return Err(Refusal::TooLong(Field::Tags));
-        }
+        config.fields.check_filter(&filter)?;
         let name = filter.game.map(|game| store.kinds.hash_name(game));
         let window = list.window.min(config.max_window).max(1);
         let until = if let Reach::Until(until) = reach { Some(until) } else { None };
@@ -103,6 +103,10 @@ impl Followers {
         }
     }
 
+    pub fn bytes_sent(&self) -> u64 {
+        self.press.pager.bytes_sent
+    }
+
     pub fn deadline(&self) -> Option<Time> {
         let queued = self.audience.is_queued(false) || self.audience.is_queued(true);
         if queued { Some(Time::ZERO) } else { self.audience.deadline() }
@@ -135,7 +139,7 @@ impl Followers {
         let Some(sent) = self.press.run(now, follower.is_trusted(), store, &mut order, out) else {
             let ip = route.remote.ip();
             let ready_at = self.press.purse.ready_at(ip, weight(ip, MAX_DATAGRAM));
-            self.audience.wait(id, ready_at.max(now + core::time::Duration::from_millis(1)));
+            self.audience.wait(id, ready_at.max(now + Duration::from_millis(1)));
             return None;
         };
         follower.pace.charge(now, config.push_pace, 1);

@@ -133,6 +133,17 @@ impl Games {
         }
     }
 
+    pub fn withdraw_plain(&mut self, now: Time, config: &RegistryConfig, sender: SocketAddr) {
+        if self.count(Origin::Plain) > 0 {
+            self.withdraw(now, config, self.plain_key(sender));
+        }
+    }
+
+    /// How many games the hosts of one dialect have listed.
+    pub fn count(&self, origin: Origin) -> usize {
+        self.tallies[origin as usize].total()
+    }
+
     /// Removes one game whose time is up, and says whether there was one.
     pub fn expire_one(&mut self, now: Time, config: &RegistryConfig) -> bool {
         let due = self.expiry.first().filter(|&(at, _)| at <= now);

@@ -41,6 +41,10 @@ impl Tally {
         Tally { quota, total: 0, counts: [(); 2].map(|()| KeyedMap::with_hasher(hasher.clone())) }
     }
 
+    pub fn total(&self) -> usize {
+        self.total as usize
+    }
+
     /// Whether there is room for one more. [`Refusal::Full`] means that the address has some.
     pub fn check(&self, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
         let used = |level: usize| self.counts[level].get(&blocks(ip)[level]).copied().unwrap_or(0);

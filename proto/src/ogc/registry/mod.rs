@@ -93,18 +93,28 @@ pub enum RegistryEvent {
     },
 }
 
-/// A registry's counts.
+/// A registry's gauges, then its counters, which only rise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
     /// The games that are listed.
     pub games: usize,
+    /// Those of them that came in the plain dialect.
+    pub plain_games: usize,
     /// The plain browsers that are subscribed.
     pub subscribers: usize,
     /// The proven browsers that are following.
     pub followers: usize,
     /// The changes to the list so far. While this stands still, so does the list.
     pub changes: u64,
+    /// The games so far that left because their host fell silent.
+    pub expired: u64,
+    /// The datagrams so far.
+    pub received: u64,
+    /// The bytes of lists and pushes so far, without IP and UDP headers.
+    pub bytes_sent: u64,
+    /// The introductions so far.
+    pub introductions: u64,
     /// The datagrams so far that were malformed or refused.
     pub refused: u64,
     /// The requests so far that came without proof of address.
@@ -149,10 +159,12 @@ impl Registry {
         store.log.records().map(move |record| store.listing(record).seen_at(asked))
     }
 
-    /// Its counts.
+    /// Its counts, at a cost that does not grow with them.
     pub fn stats(&self) -> Stats {
         Stats {
             games: self.games.store.len(),
+            plain_games: self.games.count(Origin::Plain),
+            bytes_sent: self.subscribers.bytes_sent + self.followers.bytes_sent(),
             subscribers: self.subscribers.audience.len(),
             followers: self.followers.audience.len(),
             changes: self.games.store.head,
@@ -166,6 +178,7 @@ impl Registry {
             if !self.games.expire_one(now, &self.config) {
                 break;
             }
+            self.stats.expired += 1;
         }
         self.subscribers.audience.on_timer(now);
         self.followers.audience.on_timer(now);

@@ -14,6 +14,7 @@ use crate::ogc::wire::extended::{Answer, Item, MAX_DATAGRAM, Next, Nonce, Page, 
 
 /// The records that one request may look at. A browser asks again for the rest.
 pub(super) const EFFORT_OF_A_REQUEST: usize = 32 * EFFORT_OF_A_DATAGRAM;
+const EFFORT_OF_DECODING: usize = 4;
 const LONGEST_GONE: usize = 6;
 
 /// Who wants which pages.
@@ -46,6 +47,7 @@ pub(super) struct Sent {
 
 #[derive(Debug, Default)]
 pub(super) struct Pager {
+    pub bytes_sent: u64,
     /// For each kind, the last page that defined it.
     defined_in: Vec<u64>,
     pages: u64,
@@ -91,11 +93,13 @@ impl Pager {
             page: self.pages,
             room: MAX_DATAGRAM - (buf.len() - start),
             run: (&[], 0..0),
+            tag_effort: 0,
             buf,
         };
         let mut effort = EFFORT_OF_A_REQUEST - sent.effort;
         let to = packer.fill(from.max(order.at), until, &mut effort);
         packer.flush();
+        effort = effort.saturating_sub(packer.tag_effort);
 
         (sent.to, sent.pages, sent.effort) = (to, sent.pages + 1, EFFORT_OF_A_REQUEST - effort);
         let last = to == until || sent.pages >= order.window || effort == 0;
@@ -109,6 +113,7 @@ impl Pager {
             buf.resize(start + MAX_DATAGRAM, 0);
         }
         sent.bytes += buf.len() - start;
+        self.bytes_sent += (buf.len() - start) as u64;
         last
     }
 }
@@ -122,6 +127,8 @@ struct Packer<'a> {
     room: usize,
     /// Neighbouring records of one block that are yet to be copied.
     run: (&'a [u8], Range<usize>),
+    /// The effort of comparing tags, which a client could otherwise make as great as it liked.
+    tag_effort: usize,
     buf: &'a mut Vec<u8>,
 }
 
@@ -184,6 +191,12 @@ impl<'a> Packer<'a> {
         let (kinds, Order { filter, name, since, .. }) = (&self.store.kinds, self.order);
         if name.is_some_and(|name| name != kinds.name(mark.kind)) {
             return ControlFlow::Continue(false);
+        }
+        if !filter.tags.is_empty() {
+            if self.tag_effort >= EFFORT_OF_A_REQUEST {
+                return ControlFlow::Break(());
+            }
+            self.tag_effort += EFFORT_OF_DECODING + filter.tags.len() * record.len() / 64;
         }
         let defined = self.defined_in[mark.kind as usize] == self.page;
         let wanted = !mark.traits.overlaps(self.unwanted)

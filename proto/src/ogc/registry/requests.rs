@@ -1,21 +1,23 @@
 //! What the registry does with each datagram.
 
-use core::net::SocketAddr;
+use core::fmt::Display;
+use core::net::{Ipv4Addr, SocketAddr};
 
 use super::games::Claim;
 use super::limits::Standing;
 use super::{Out, Registry};
 use crate::engine::{Route, Time, host_block};
-use crate::ogc::wire::extended::{self, Answer, Ask, Nonce, Reply};
+use crate::ogc::wire::extended::{self, Answer, Ask, Nonce, Reply, Request};
 use crate::ogc::wire::plain;
 use crate::ogc::{Field, Origin, Refusal};
 
 impl Registry {
     pub(super) fn on_datagram(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
         let ip = from.remote.ip();
-        let broadcast = ip == core::net::Ipv4Addr::BROADCAST;
-        if from.remote.port() == 0 || ip.is_multicast() || ip.is_unspecified() || broadcast {
-            self.stats.refused += 1;
+        let is_nobody = ip.is_multicast() || ip.is_unspecified() || ip == Ipv4Addr::BROADCAST;
+        self.stats.received += 1;
+        if is_nobody || from.remote.port() == 0 {
+            self.count_refusal(from, "no answer can reach that address");
         } else if bytes.starts_with(&extended::REQUEST_PREFIX) {
             self.on_extended(now, from, bytes, out);
         } else if let Err(why) = self.on_plain(now, from, bytes) {
@@ -43,9 +45,7 @@ impl Registry {
                 let claim = Claim { key, origin, from, nonce, revision: 0, port, game };
                 self.games.claim(now, &self.config, claim)?;
             }
-            plain::Request::Quit => {
-                self.games.withdraw(now, &self.config, self.games.plain_key(from.remote));
-            }
+            plain::Request::Quit => self.games.withdraw_plain(now, &self.config, from.remote),
             plain::Request::List(game) => {
                 if game.is_some_and(|game| game.len() > self.config.fields.game) {
                     return Err(Refusal::TooLong(Field::Game));
@@ -60,11 +60,11 @@ impl Registry {
     }
 
     fn on_extended(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
-        let Some(extended::Request { nonce, token, ask }) = extended::Request::decode(bytes) else {
+        let Some(request @ Request { nonce, .. }) = Request::decode(bytes) else {
             return self.count_refusal(from, Refusal::Malformed);
         };
-        let answer = if self.notary.accepts(now, from.remote, token) {
-            self.on_proven(now, from, nonce, ask, out).unwrap_or_else(|why| {
+        let answer = if let Some(token) = self.notary.renew(now, from.remote, request.token) {
+            self.on_proven(now, from, Request { token, ..request }, out).unwrap_or_else(|why| {
                 self.count_refusal(from, why);
                 Some(Answer::Refused(why))
             })
@@ -81,29 +81,29 @@ impl Registry {
         &mut self,
         now: Time,
         from: Route,
-        nonce: Nonce,
-        ask: Ask<'_>,
+        Request { nonce, token, ask }: Request<'_>,
         out: &mut Out<'_>,
     ) -> Result<Option<Answer>, Refusal> {
         self.check_ban(from)?;
         Ok(match ask {
             Ask::Announce { secret, revision, port, game } => {
-                let (origin, head) = (Origin::Proven, self.games.store.head);
+                let origin = Origin::Proven;
                 let key = self.games.key(origin, u128::from_le_bytes(secret));
                 let own_port = port == 0;
                 let port = if own_port { from.remote.port() } else { port };
                 let claim = Claim { key, origin, from, nonce, revision, port, game };
                 let slot = self.games.claim(now, &self.config, claim)?;
                 // A host that had fallen back to the plain dialect is not listed twice.
-                if own_port && self.games.store.head > head {
-                    self.games.withdraw(now, &self.config, self.games.plain_key(from.remote));
+                if own_port {
+                    self.games.withdraw_plain(now, &self.config, from.remote);
                 }
                 let slot = self.games.store.slot(slot);
-                Some(Answer::Listed { id: slot.id, revision: slot.revision })
+                Some(Answer::Listed { id: slot.id, revision: slot.revision, token })
             }
             Ask::Withdraw { secret } => {
                 let key = self.games.key(Origin::Proven, u128::from_le_bytes(secret));
                 self.games.withdraw(now, &self.config, key);
+                self.games.withdraw_plain(now, &self.config, from.remote);
                 Some(Answer::Withdrawn)
             }
             Ask::List(list) => {
@@ -150,6 +150,7 @@ impl Registry {
             host,
             Reply { nonce: store.slot(slot).nonce, answer: introduction(from.remote) },
         );
+        self.stats.introductions += 1;
         Ok(introduction(host.remote))
     }
 
@@ -167,8 +168,8 @@ impl Registry {
         (from, self.config.standing(from.remote.ip(), |raised| raised.subscribers))
     }
 
-    fn count_refusal(&mut self, from: Route, why: Refusal) {
+    fn count_refusal(&mut self, from: Route, why: impl Display) {
         self.stats.refused += 1;
-        log::info!("refused a datagram from {}: {why}", from.remote);
+        log::info!("refused {}: {why}", from.remote);
     }
 }

@@ -22,6 +22,7 @@ const HEAD_START: u16 = 1024;
 #[derive(Debug)]
 pub(super) struct Subscribers {
     pub audience: Audience<Pass>,
+    pub bytes_sent: u64,
     purse: Purse,
     /// The last datagram, and the change and address that it was encoded for.
     encoded: (Vec<u8>, Option<(u64, IpAddr)>),
@@ -58,6 +59,7 @@ impl Subscribers {
     pub fn new(config: &RegistryConfig, hasher: &KeyedHasher) -> Self {
         Subscribers {
             audience: Audience::new(&config.plain, hasher),
+            bytes_sent: 0,
             purse: Purse::new(config.plain.bytes, hasher),
             encoded: Default::default(),
         }
@@ -171,6 +173,7 @@ impl Subscribers {
         }
 
         out.send_to(route, &*datagram);
+        self.bytes_sent += datagram.len() as u64;
         subscriber.pace.charge(now, pace, 1);
         subscriber.cursor.misses = 0;
         if !trusted {

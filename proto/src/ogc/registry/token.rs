@@ -27,11 +27,13 @@ impl Notary {
         self.token(now.as_nanos() / self.period_nanos, to)
     }
 
-    /// Accepts a token of this period or the last. Its first bit says which to try.
-    pub fn accepts(&self, now: Time, from: SocketAddr, token: Token) -> bool {
+    /// Accepts a token of this period or the last, and returns that of this period.
+    pub fn renew(&self, now: Time, from: SocketAddr, token: Token) -> Option<Token> {
         let current = now.as_nanos() / self.period_nanos;
+        // Its first bit says which period to try.
         let period = current.wrapping_sub((current ^ u64::from(token[0])) & 1);
-        u64::from_le_bytes(self.token(period, from)).ct_eq(&u64::from_le_bytes(token)).into()
+        let valid = u64::from_le_bytes(self.token(period, from)).ct_eq(&u64::from_le_bytes(token));
+        bool::from(valid).then(|| if period == current { token } else { self.issue(now, from) })
     }
 
     /// What two peers know each other by: the same each time that one request is repeated.

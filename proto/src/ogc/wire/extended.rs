@@ -144,6 +144,8 @@ pub enum Answer {
         id: u32,
         /// The revision that the registry holds.
         revision: u32,
+        /// The token to use from now on, so that a host never holds one that has run out.
+        token: Token,
     },
     /// The game is not listed.
     Withdrawn,
