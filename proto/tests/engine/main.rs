@@ -1,0 +1,9 @@
+//! The engine, as a loop and a machine see it.
+
+mod backpressure;
+mod cost;
+mod datagrams;
+mod framing;
+mod lifecycle;
+mod rig;
+mod timers;
