@@ -13,10 +13,7 @@ pub struct TcpClient(BufReader<TcpStream>);
 impl TcpClient {
     /// Connects.
     pub fn connect(server: SocketAddr) -> TcpClient {
-        let stream = TcpStream::connect(server).unwrap();
-        stream.set_nodelay(true).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        TcpClient(BufReader::new(stream))
+        TcpStream::connect(server).unwrap().into()
     }
 
     /// The socket.
@@ -70,6 +67,14 @@ impl TcpClient {
         let mut bytes = Vec::new();
         self.0.read_to_end(&mut bytes).unwrap();
         bytes
+    }
+}
+
+impl From<TcpStream> for TcpClient {
+    fn from(stream: TcpStream) -> TcpClient {
+        stream.set_nodelay(true).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        TcpClient(BufReader::new(stream))
     }
 }
 

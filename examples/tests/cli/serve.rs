@@ -1,1 +1,89 @@
-//! `oudler serve`.
+//! `oudler serve`: starting, stopping, failing, and its services together.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream, UdpSocket};
+
+use crate::harness::{Running, Server, oudler};
+
+fn serve(args: &[&str]) -> String {
+    let chosen = |port: &&str| args.iter().any(|arg| arg.starts_with(&port[..port.len() - 1]));
+    let ports = Server::FREE_PORTS.into_iter().filter(|port| !chosen(port));
+    let all: Vec<_> = ["serve"].into_iter().chain(ports).chain(args.iter().copied()).collect();
+    oudler(&all).failure()
+}
+
+#[test]
+fn the_version_names_the_runtime() {
+    let runtime = [("smol", cfg!(feature = "smol")), ("async-io", cfg!(feature = "async-io"))]
+        .into_iter()
+        .find_map(|(name, chosen)| chosen.then_some(name))
+        .unwrap_or("mio");
+    let version = env!("CARGO_PKG_VERSION");
+    assert_eq!(oudler(&["--version"]).success(), format!("oudler {version} ({runtime})\n"));
+}
+
+#[test]
+fn it_prints_each_listener_and_a_signal_stops_it_cleanly() {
+    for signal in ["INT", "TERM"] {
+        let mut server = Server::start(&[]);
+        let starts = server.listeners.iter().map(|line| line.rsplit_once(':').unwrap().0);
+        let expected = ["ogc udp", "tarot tcp", "web http"];
+        assert!(starts.eq(expected.map(|start| format!("{start}://127.0.0.1"))));
+
+        let _guest = TcpStream::connect(server.addr("tarot")).unwrap();
+        let ended = server.process.signal(signal);
+        assert_eq!((ended.status.code(), ended.stderr.as_str()), (Some(0), ""));
+    }
+}
+
+#[test]
+fn it_runs_only_the_services_that_are_named() {
+    let server = Server::start(&["Tarot", "--bind", "[::1]"]);
+    assert_eq!(server.listeners, [format!("tarot tcp://[::1]:{}", server.addr("tarot").port())]);
+}
+
+#[test]
+fn a_failure_is_one_line_with_its_cause_and_cure() {
+    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0"));
+    let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
+    let tarot = format!("--tarot-port={}", tcp.local_addr().unwrap().port());
+    let ogc = format!("--ogc-port={}", udp.local_addr().unwrap().port());
+    let cases: [(&[&str], &str); 8] = [
+        (&[&tarot], "in use; stop what holds it, or choose another with --tarot-port"),
+        (&[&ogc], "in use; stop what holds it, or choose another with --ogc-port"),
+        (&["--bind", "192.0.2.1"], "no such address; change --bind"),
+        (&["--bind", "here"], "--bind"),
+        (&["--web-port=70000"], "--web-port"),
+        (&["--trust", "10.0.0.0/33"], "neither an address nor a range"),
+        (&["--deals", "no/such/file"], "cannot read no/such/file"),
+        (&["chess"], "possible values: ogc, tarot, feed, web"),
+    ];
+    for (args, cause) in cases {
+        let error = serve(args);
+        assert!(error.contains(cause), "{args:?} gave {error}");
+    }
+}
+
+#[test]
+fn it_lists_its_servers_here_and_elsewhere_with_live_counts_until_it_stops() {
+    let elsewhere = Server::start(&["ogc"]);
+    let announce = elsewhere.addr("ogc").to_string();
+    let mut server = Server::start(&["--announce", &announce, "--name", "Tuesday"]);
+    let mut watchers = [&server, &elsewhere].map(|registry| {
+        let addr = registry.addr("ogc").to_string();
+        Running::start(&["ogc", "list", "oudler-tarot", "--watch", "--json", "--server", &addr])
+    });
+    for watcher in &mut watchers {
+        let line = watcher.line_with("\"name\":\"Tuesday\"");
+        let address = format!("\"host\":\"127.0.0.1\",\"port\":{}", server.addr("tarot").port());
+        assert!(line.contains(&address) && line.contains("\"players\":0"), "{line}");
+    }
+
+    let mut guest = TcpStream::connect(server.addr("tarot")).unwrap();
+    guest.write_all(b"SAY_nick ann\n").unwrap();
+    assert!(BufReader::new(&guest).lines().any(|line| line.unwrap() == "ASK_game"));
+    watchers.iter_mut().for_each(|watcher| drop(watcher.line_with("\"players\":1")));
+
+    server.process.signal("TERM").success();
+    watchers[1].line_with("removed");
+}

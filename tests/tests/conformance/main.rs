@@ -2,4 +2,5 @@
 
 mod feed;
 mod ogc;
+mod runtime;
 mod tarot;
