@@ -53,7 +53,7 @@ pub struct Options {
     petit_imprenable: bool,
 }
 
-fn players(text: &str) -> anyhow::Result<Players> {
+pub(super) fn players(text: &str) -> anyhow::Result<Players> {
     text.trim().parse().ok().and_then(Players::new).context("tarot is for 3, 4 or 5 players")
 }
 

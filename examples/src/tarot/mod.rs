@@ -11,7 +11,7 @@ pub mod thinkers;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Play in this terminal, against bots or with friends
-    Play(play::Options),
+    Play(Box<play::Options>),
     /// Seat a bot at a server's table
     Bot(Box<bot::Options>),
     /// Work out the scores of a deal that was played with real cards
@@ -24,7 +24,7 @@ pub enum Command {
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Play(options) => play::run(options),
+        Command::Play(options) => play::run(&options),
         Command::Bot(options) => bot::run(&options),
         Command::Score(options) => score::run(options),
         Command::Replay(options) => replay::run(options),

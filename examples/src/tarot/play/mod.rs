@@ -1,9 +1,189 @@
 //! `oudler tarot play`.
+//!
+//! The client is one more pure machine: `app` wraps a [`Player`], takes keys as commands, and paces
+//! the deal with its deadline. `draw` turns it into a frame, and `terminal` does the I/O.
+
+#[macro_use]
+mod words;
+
+mod app;
+mod draw;
+mod local;
+mod terminal;
+mod ticket;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use oudler_runtimes::proto::engine::{Endpoint, Engine, Printable};
+use oudler_runtimes::proto::tarot::bot::Level;
+use oudler_runtimes::proto::tarot::rules::{HouseRules, Layout, Players, parse_deals};
+use oudler_runtimes::proto::tarot::wire::{Entry, Kind, Name, Setup};
+use oudler_runtimes::proto::tarot::{self, Player, PlayerConfig, Stop};
+use oudler_runtimes::{Node, os_seed};
+
+use self::app::{App, Pace, Report, Settings};
+use self::local::LocalServer;
+use self::terminal::Screen;
+use self::ticket::TicketFile;
+use self::words::Lang;
+use crate::{common, ogc};
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {}
+#[command(after_help = "With no flags, you play three strong bots. In the game, ? lists the keys.")]
+pub struct Options {
+    /// The size of a new table [default: 4, or that of --deals]
+    #[arg(long, value_name = "3|4|5", value_parser = super::bot::players)]
+    players: Option<Players>,
+    /// How well its bots play: easy, medium or hard
+    #[arg(long, default_value_t)]
+    level: Level,
+    /// Play with misère at a new table
+    #[arg(long)]
+    misere: bool,
+    /// Play with petit imprenable at a new table
+    #[arg(long)]
+    petit_imprenable: bool,
+    /// Your name at the table [default: your login]
+    #[arg(long)]
+    nick: Option<Name>,
+    /// English or French [default: from your locale]
+    #[arg(long, value_name = "en|fr")]
+    lang: Option<Lang>,
+    /// How fast the others' cards fall
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pace: Pace,
 
-pub fn run(_: Options) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+    /// Play at this tarot server
+    #[arg(long, value_name = "HOST:PORT", group = "remote", help_heading = "With friends")]
+    server: Option<String>,
+    /// Play at a server that this registry lists; repeat it to ask several
+    #[arg(long, value_name = "HOST:PORT", group = "remote", help_heading = "With friends")]
+    registry: Vec<String>,
+    /// Go straight to the table with this name or code
+    #[arg(long, value_name = "ID", value_parser = Name::id, requires = "remote")]
+    #[arg(help_heading = "With friends")]
+    join: Option<Name>,
+    /// Watch the table with this name or code
+    #[arg(long, value_name = "ID", value_parser = Name::id, requires = "remote")]
+    #[arg(conflicts_with = "join", help_heading = "With friends")]
+    watch: Option<Name>,
+
+    /// Play these deals first: one a line, or a file of records
+    #[arg(long, value_name = "FILE", conflicts_with = "remote", help_heading = "Alone")]
+    deals: Option<PathBuf>,
+    /// Make the shuffles and the bots repeatable
+    #[arg(long, value_name = "N", conflicts_with = "remote", help_heading = "Alone")]
+    seed: Option<u64>,
+    /// Add each deal's record to this file [default: a new one in your data folder]
+    #[arg(long, value_name = "FILE", conflicts_with = "remote", help_heading = "Alone")]
+    records: Option<PathBuf>,
+}
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let deals = options.deals()?;
+    let settings = options.settings(&deals)?;
+    terminal::check(settings.lang)?;
+    match &options.server {
+        Some(server) => play_with_friends(options, settings, server),
+        None if options.registry.is_empty() => play_alone(options, settings, deals),
+        None => {
+            let server = ogc::find::server(&options.registry, ogc::TAROT_GAME)?;
+            play_with_friends(options, settings, &server)
+        }
+    }
+}
+
+fn play_alone(options: &Options, settings: Settings, deals: Vec<Layout>) -> anyhow::Result<()> {
+    let server = LocalServer::start(deals, options.seed, options.records.as_deref())?;
+    let (lang, entry) = (settings.lang, settings.local_table(settings.setup));
+    let played = play(settings, Endpoint::tcp(server.addr(), tarot::FRAMING), Some(entry), None);
+    if let Some(path) = server.finish()? {
+        let lead = lang.pick("To see the deals again:", "Pour revoir les donnes :");
+        let path = path.display().to_string();
+        let quote = if path.contains(' ') { "\"" } else { "" };
+        writeln!(io::stdout(), "{lead} oudler tarot replay {quote}{}{quote}", Printable(path))?;
+    }
+    played
+}
+
+fn play_with_friends(options: &Options, settings: Settings, server: &str) -> anyhow::Result<()> {
+    let endpoint = common::endpoint(server, tarot::PORT, tarot::FRAMING)?;
+    let file = TicketFile::new(endpoint.addr(), settings.nick);
+    let ticket = file.as_ref().and_then(TicketFile::load);
+    let settings = Settings { server: Some(server.trim().into()), ticket, ..settings };
+    let entry = options.join.map(|id| settings.way_to(id)).or(options.watch.map(Entry::Watch));
+    play(settings, endpoint, entry, file.as_ref()).with_context(|| server.to_owned())
+}
+
+/// Runs the client in the terminal, and then prints the totals.
+fn play(
+    settings: Settings,
+    server: Endpoint,
+    entry: Option<Entry>,
+    ticket_file: Option<&TicketFile>,
+) -> anyhow::Result<()> {
+    let lang = settings.lang;
+    let player = Player::new(PlayerConfig::new(server, settings.nick), os_seed()?);
+    let node = Node::new(Engine::new(App::new(settings, player, entry)));
+    let handle = node.handle();
+    // From here on a signal stops the loop, and so restores the terminal.
+    common::stop_on_signal(handle.clone());
+    let mut screen = Some(Screen::open(handle).context("cannot set up the terminal")?);
+    let (mut drawn, mut stop) = (Ok(()), Stop::Quit);
+    let app = common::run(node, |report, control| match (report, &mut screen) {
+        (Report::Changed, Some(open)) => {
+            if let Err(error) = control.with(|app, _, _| open.draw(app)) {
+                (screen, drawn) = (None, Err(error));
+                control.stop();
+            }
+        }
+        (Report::Changed, None) => {}
+        (Report::Ticket(ticket), _) => ticket_file.iter().for_each(|file| file.store(ticket)),
+        (Report::Stopped(why), _) => {
+            (screen, stop) = (None, why);
+            control.stop();
+        }
+    })?;
+    drop(screen);
+    drawn.context("cannot write to the terminal")?;
+    if let Some(totals) = app.totals() {
+        writeln!(io::stdout(), "{totals}")?;
+    }
+    if stop != Stop::Quit {
+        bail!(lang.stop(&stop));
+    }
+    Ok(())
+}
+
+impl Options {
+    fn deals(&self) -> anyhow::Result<Vec<Layout>> {
+        let Some(path) = &self.deals else { return Ok(Vec::new()) };
+        let name = path.display();
+        let deals = parse_deals(&common::read_text(path)?).with_context(|| name.to_string())?;
+        let first = deals.first().with_context(|| format!("{name} holds no deal"))?;
+        let players = self.players.unwrap_or(first.players());
+        for (number, size) in (1..).zip(deals.iter().map(Layout::players)) {
+            ensure!(size == players, "{name}: deal {number} is for {size} players, not {players}");
+        }
+        Ok(deals)
+    }
+
+    fn settings(&self, deals: &[Layout]) -> anyhow::Result<Settings> {
+        let lang = self.lang.unwrap_or_else(Lang::of_locale);
+        let login = |variable| std::env::var(variable).ok()?.parse().ok();
+        let nick = self.nick.or_else(|| ["USER", "USERNAME"].into_iter().find_map(login));
+        let players = self.players.or(deals.first().map(Layout::players)).unwrap_or(Players::Four);
+        let rules = HouseRules { misere: self.misere, petit_imprenable: self.petit_imprenable };
+        Ok(Settings {
+            lang,
+            nick: nick.unwrap_or(lang.pick("Guest", "Invité").parse()?),
+            pace: self.pace,
+            setup: Setup { level: self.level, rules, ..Setup::new(Kind::Casual, players) },
+            server: None,
+            ticket: None,
+        })
+    }
 }
