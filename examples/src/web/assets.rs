@@ -1,11 +1,17 @@
-//! The pages, built into the program.
+//! The pages, built into the program. A test checks that no file of `web/` is left out.
 
 use oudler_runtimes::proto::web::Asset;
 
-const HTML: &str = "text/html; charset=utf-8";
+const PAGE: &str = "text/html; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const STYLE: &str = "text/css; charset=utf-8";
+const IMAGE: &str = "image/svg+xml";
 
 macro_rules! asset {
-    ($path:literal, $file:literal, $content_type:expr) => {
+    ($content_type:expr, $file:literal) => {
+        asset!($content_type, $file, concat!("/", $file))
+    };
+    ($content_type:expr, $file:literal, $path:expr) => {
         Asset {
             path: $path,
             content_type: $content_type,
@@ -14,4 +20,41 @@ macro_rules! asset {
     };
 }
 
-pub const ALL: &[Asset] = &[asset!("/", "index.html", HTML)];
+pub const ALL: &[Asset] = &[
+    asset!(PAGE, "index.html", "/"),
+    asset!(PAGE, "tarot.html", "/tarot"),
+    asset!(STYLE, "common/base.css"),
+    asset!(SCRIPT, "common/dial.js"),
+    asset!(SCRIPT, "common/dom.js"),
+    asset!(SCRIPT, "common/language.js"),
+    asset!(SCRIPT, "common/store.js"),
+    asset!(IMAGE, "icon.svg"),
+    asset!(SCRIPT, "tarot/choice.js"),
+    asset!(IMAGE, "tarot/deck.svg"),
+    asset!(SCRIPT, "tarot/link.js"),
+    asset!(SCRIPT, "tarot/main.js"),
+    asset!(SCRIPT, "tarot/pacer.js"),
+    asset!(SCRIPT, "tarot/session.js"),
+    asset!(SCRIPT, "tarot/settings.js"),
+    asset!(STYLE, "tarot/style/card.css"),
+    asset!(STYLE, "tarot/style/hand.css"),
+    asset!(STYLE, "tarot/style/lobby.css"),
+    asset!(STYLE, "tarot/style/panels.css"),
+    asset!(STYLE, "tarot/style/table.css"),
+    asset!(SCRIPT, "tarot/table.js"),
+    asset!(SCRIPT, "tarot/view/card.js"),
+    asset!(SCRIPT, "tarot/view/centre.js"),
+    asset!(SCRIPT, "tarot/view/hand.js"),
+    asset!(SCRIPT, "tarot/view/journal.js"),
+    asset!(SCRIPT, "tarot/view/lobby.js"),
+    asset!(SCRIPT, "tarot/view/panels.js"),
+    asset!(SCRIPT, "tarot/view/prompt.js"),
+    asset!(SCRIPT, "tarot/view/result.js"),
+    asset!(SCRIPT, "tarot/view/seats.js"),
+    asset!(SCRIPT, "tarot/view/trick.js"),
+    asset!(SCRIPT, "tarot/wire.js"),
+    asset!(SCRIPT, "tarot/words/en.js"),
+    asset!(SCRIPT, "tarot/words/fr.js"),
+    asset!(SCRIPT, "tarot/words/index.js"),
+    asset!(SCRIPT, "tarot/words/rules.js"),
+];

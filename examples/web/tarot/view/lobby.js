@@ -1,0 +1,100 @@
+// The lobby: a game with bots, a table for friends, an invitation, and the open tables.
+
+import { button, byId, html, redraw, typed } from "../../common/dom.js";
+import { lasting } from "../../common/store.js";
+import { savedSeat } from "../session.js";
+import { createRequest, settings } from "../settings.js";
+import { asName } from "../wire.js";
+import { words } from "../words/index.js";
+import { cardImage } from "./card.js";
+
+/** @import { Session } from "../session.js" */
+/** @import { Line, Listing } from "../wire.js" */
+
+const REFRESH_MS = 3000;
+/** The king of spades, the queen of hearts, the petit, the 21 and the Excuse. */
+const SHOWCASE = [27, 40, 56, 76, 77];
+
+export class Lobby {
+  #session;
+  /** The table of the link that was followed, until we sit at it. @type {string | null} */
+  #invitation = null;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    byId("solo").onclick = () => this.#enter(createRequest("solo"));
+    byId("host").onclick = () => this.#enter(createRequest("casual"));
+    byId("setup").onsubmit = (event) => event.preventDefault();
+    byId("nick").onkeydown = ({ key }) => {
+      if (key === "Enter") byId("lobby").querySelector("button")?.click();
+    };
+    setInterval(() => session.inLobby && !document.hidden && session.send("ASK_game_list"), REFRESH_MS);
+  }
+
+  /**
+   * Joins at once, unless the guest has yet to give a name or already has a seat there.
+   * @param {string} id
+   */
+  invite(id) {
+    this.#invitation = id;
+    if (settings.ownNick && savedSeat(lasting)?.id !== id) this.go("join", id);
+  }
+
+  /**
+   * @param {"join" | "watch"} verb
+   * @param {string} id
+   */
+  go(verb, id) {
+    this.#enter(`${verb} ${asName(id)}`);
+  }
+
+  /**
+   * Keeps the address such that a reload returns here.
+   * @param {Line} line
+   */
+  hear({ name, args }) {
+    const { table, inLobby } = this.#session;
+    if (name === "INFO_live" || (name === "ERROR" && args[0] === "no_table")) this.#invitation = null;
+    if (name === "INFO_live" && table) {
+      const place = new URLSearchParams({ [table.me === null ? "watch" : "join"]: table.id });
+      history.replaceState(null, "", `#${place}`);
+    } else if (name === "ASK_game" && inLobby && !this.#invitation) {
+      history.replaceState(null, "", location.pathname);
+    }
+  }
+
+  draw() {
+    const { listings } = this.#session;
+    const [say, seat, invitation] = [words(), savedSeat(lasting), this.#invitation];
+    typed("nick", HTMLInputElement).placeholder = settings.nick;
+    byId("solo").classList.toggle("primary", !invitation);
+    redraw(byId("showcase"), null, () => SHOWCASE.map((card, at) => cardImage(card, { "--at": at - 2 })));
+    redraw(byId("offers"), [invitation, seat], () => [
+      invitation && html("p", {}, say.invited(invitation)),
+      seat && (!invitation || invitation === seat.id) && button(say.returnToSeat, () => this.#enter(seat.request)),
+      invitation && button(say.join, () => this.go("join", invitation), { class: "primary" }),
+      invitation && button(say.watch, () => this.go("watch", invitation)),
+    ]);
+    redraw(byId("tables"), listings, () =>
+      listings.length > 0 ? listings.map((listing) => this.#row(listing)) : [html("li", { class: "quiet" }, say.noTables)],
+    );
+  }
+
+  /** @param {string} request */
+  #enter(request) {
+    this.#session.enter(settings.nick, request);
+  }
+
+  /** @param {Listing} listing */
+  #row({ id, seated, players }) {
+    const action = (/** @type {"join" | "watch"} */ verb) =>
+      button(words()[verb], () => this.go(verb, id), { "aria-label": `${words()[verb]} ${id}` });
+    return html("li", {},
+      html("bdi", {}, id),
+      html("span", { class: "quiet" }, `${seated}/${players}`),
+      seated < players && action("join"),
+      action("watch"),
+    );
+  }
+}
