@@ -61,7 +61,8 @@ fn read_id(words: &mut Words<'_>) -> Result<Name, BadLine> {
 
 /// An id, which old clients send after a type and a number of players.
 fn read_target(words: &mut Words<'_>) -> Result<Name, BadLine> {
-    if words.count() == 3 {
+    let ahead = *words;
+    if ahead.count() == 3 {
         words.nth(1);
     }
     read_id(words)
