@@ -6,6 +6,7 @@ mod common;
 mod feed;
 mod ogc;
 mod serve;
+mod settings;
 mod tarot;
 mod web;
 
@@ -40,13 +41,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn")).init();
-    let result = match Cli::try_parse().map(|cli| cli.command) {
-        Ok(Command::Serve(options)) => serve::run(&options),
-        Ok(Command::Ogc(command)) => ogc::run(command),
-        Ok(Command::Tarot(command)) => tarot::run(command),
-        Ok(Command::Feed(command)) => feed::run(command),
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
         Err(error) => return report_usage(&error),
+    };
+    let is_server = matches!(command, Command::Serve(_));
+    common::start_logging(if is_server { "warn,oudler=info" } else { "warn" });
+    let result = match command {
+        Command::Serve(options) => options.settled().and_then(|options| serve::run(&options)),
+        Command::Ogc(command) => ogc::run(command),
+        Command::Tarot(command) => tarot::run(command),
+        Command::Feed(command) => feed::run(command),
     };
     match result {
         Err(error) if !reader_left(&error) => {
@@ -66,12 +71,7 @@ fn report_usage(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
-    let text = error.to_string();
-    let cause = text
-        .lines()
-        .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-    let words: Vec<_> = cause.flat_map(str::split_whitespace).collect();
-    eprintln!("{}; see --help", Printable(words.join(" ")));
+    eprintln!("error: {}; see --help", Printable(common::one_line(error)));
     ExitCode::from(2)
 }
 

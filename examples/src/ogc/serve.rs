@@ -69,13 +69,13 @@ pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
     if options.ogc_until_listquit {
         config.plain.subscription_life = None;
     }
-    Ok(Registry::new(config, os_seed()?))
+    Ok(Registry::new(shared.limits.apply(config), os_seed()?))
 }
 
 /// The host for `--announce`. With no such flag it has no registry, and sends nothing.
-pub fn announcer(options: &Options) -> anyhow::Result<Host> {
+pub fn announcer(options: &Options, shared: &Shared) -> anyhow::Result<Host> {
     let config = HostConfig { registries: resolve_all(&options.announce)?, ..Default::default() };
-    Ok(Host::new(config, os_seed()?))
+    Ok(Host::new(shared.limits.apply(config), os_seed()?))
 }
 
 fn mapping(text: &str) -> anyhow::Result<Mapping> {

@@ -16,6 +16,9 @@ pub use self::options::{Options, Shared};
 use crate::{common, ogc, tarot, web};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
+    if options.settings.print_config {
+        return Ok(write!(std::io::stdout(), "{}", options.shared.limits.print()?)?);
+    }
     // The usual soft limit of 1,024 would be the server's true size.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         log::warn!("cannot raise the limit on open files: {error}");
@@ -50,7 +53,7 @@ fn parts(options: &Options) -> anyhow::Result<Parts> {
         registry: wanted(Part::Ogc)
             .map(|()| ogc::serve::machine(&options.ogc, shared))
             .transpose()?,
-        announcer: Some(ogc::serve::announcer(&options.ogc)?),
+        announcer: Some(ogc::serve::announcer(&options.ogc, shared)?),
         tarot: wanted(Part::Tarot)
             .map(|()| tarot::serve::machine(&options.tarot, shared))
             .transpose()?,
@@ -59,7 +62,7 @@ fn parts(options: &Options) -> anyhow::Result<Parts> {
 }
 
 fn limits(options: &Options) -> EngineConfig {
-    let defaults = EngineConfig::default();
+    let defaults = options.shared.limits.apply(EngineConfig::default());
     // A proxy's connections are many clients', and each service counts those itself.
     let trust = options.shared.trust.union(&options.web.proxies(&options.shared));
     EngineConfig { connections: ConnectionCaps { trust, ..defaults.connections }, ..defaults }

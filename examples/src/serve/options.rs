@@ -4,13 +4,14 @@ use std::net::{AddrParseError, IpAddr};
 
 use oudler_runtimes::proto::engine::Trust;
 
+use crate::settings::{self, Settings};
 use crate::{ogc, tarot, web};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// What to run [default: all]
     #[arg(value_name = "SERVICE", ignore_case = true)]
-    parts: Vec<Part>,
+    services: Vec<Part>,
     #[command(flatten)]
     pub shared: Shared,
     #[command(flatten)]
@@ -21,6 +22,8 @@ pub struct Options {
     pub feed_port: u16,
     #[command(flatten)]
     pub web: web::Options,
+    #[command(flatten)]
+    pub settings: settings::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -58,11 +61,21 @@ pub struct Shared {
     /// The name under which the tarot and feed servers are listed
     #[arg(long, value_name = "TEXT", default_value = "Oudler")]
     pub name: String,
+    #[arg(skip)]
+    pub limits: Settings,
 }
 
 impl Options {
+    /// These options, with what the file and the environment add.
+    pub fn settled(&self) -> anyhow::Result<Options> {
+        let after_serve: Vec<_> = std::env::args_os().skip(2).collect();
+        let (mut options, limits) = Settings::read::<Options>(&self.settings, &after_serve)?;
+        options.shared.limits = limits;
+        Ok(options)
+    }
+
     pub(super) fn runs(&self, part: Part) -> bool {
-        self.parts.is_empty() || self.parts.contains(&part)
+        self.services.is_empty() || self.services.contains(&part)
     }
 }
 

@@ -47,7 +47,7 @@ pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Server> {
         config.deals =
             parse_deals(&read_text(path)?).with_context(|| path.display().to_string())?;
     }
-    Ok(Server::new(config, os_seed()?))
+    Ok(Server::new(shared.limits.apply(config), os_seed()?))
 }
 
 /// The threads that do a tarot server's slow work.

@@ -48,7 +48,7 @@ pub fn machine(options: &Options, shared: &Shared, services: &[Service]) -> Serv
         ..Config::default()
     };
     config.connections.trust = shared.trust.clone();
-    Server::new(config)
+    Server::new(shared.limits.apply(config))
 }
 
 /// Answers a request for a path that is no asset.

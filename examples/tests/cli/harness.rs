@@ -10,6 +10,16 @@ use std::time::Duration;
 /// How long a program may be silent before its test fails as hung.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// The program, with none of the settings that the tests' own environment may hold.
+pub fn program() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_oudler"));
+    let names = std::env::vars_os().map(|(name, _)| name);
+    for name in names.filter(|name| name.as_encoded_bytes().starts_with(b"OUDLER_")) {
+        command.env_remove(name);
+    }
+    command
+}
+
 /// Runs `oudler` to its end.
 pub fn oudler(args: &[&str]) -> Ended {
     Running::start(args).wait()
@@ -49,7 +59,7 @@ pub struct Running {
 
 impl Running {
     pub fn start(args: &[&str]) -> Running {
-        Running::spawn(Command::new(env!("CARGO_BIN_EXE_oudler")).args(args))
+        Running::spawn(program().args(args))
     }
 
     pub fn spawn(command: &mut Command) -> Running {

@@ -5,6 +5,7 @@ mod feed;
 mod harness;
 mod ogc;
 mod serve;
+mod settings;
 mod tarot;
 mod tarot_play;
 mod tarot_tools;

@@ -8,19 +8,25 @@ use super::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rate {
     burst: u32,
+    per_second: u32,
     nanos_each: u64,
 }
 
 impl Rate {
     /// `burst` units at once, then `per_second` (at least one) each second.
     pub const fn new(burst: u32, per_second: u32) -> Rate {
-        let per_second = if per_second == 0 { 1 } else { per_second as u64 };
-        Rate { burst, nanos_each: 1_000_000_000u64.div_ceil(per_second) }
+        let per_second = if per_second == 0 { 1 } else { per_second };
+        Rate { burst, per_second, nanos_each: 1_000_000_000u64.div_ceil(per_second as u64) }
     }
 
     /// The most that can be taken at once.
     pub const fn burst(self) -> u32 {
         self.burst
+    }
+
+    /// How many come back each second.
+    pub const fn per_second(self) -> u32 {
+        self.per_second
     }
 
     fn refill(self, units: u32) -> Duration {

@@ -54,7 +54,7 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
                             self.engine.broken(self.now, conn);
                         }
                     }
-                    Err(refusal) => log::debug!("refused {peer}: {refusal}"),
+                    Err(refusal) => log::info!("refused {peer}: {refusal}"),
                 },
                 Err(error) if error.kind() == WouldBlock => return Left::Nothing,
                 Err(error) if matches!(error.kind(), ConnectionAborted | ConnectionReset) => {}

@@ -94,7 +94,7 @@ impl Server {
 
     fn open(&mut self, now: Time, conn: ConnId, ip: IpAddr, out: &mut Out<'_>) {
         if let Err(why) = self.gate.admit(ip) {
-            log::debug!("tarot: refused {ip}: {why}");
+            log::info!("tarot: refused {ip}: {why}");
             self.send_error(conn, Refusal::Gate(why), out);
             return out.close(conn);
         }

@@ -1,0 +1,71 @@
+//! Logs that no peer can flood or forge.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use log::{Level, Log, Metadata, Record};
+use oudler_runtimes::proto::engine::{Bucket, Printable, Rate, Time};
+
+/// For each place in the code, so that a flood of one kind hides no other.
+const LINES: Rate = Rate::new(20, 1);
+
+/// Sends logs to standard error, at `level` unless `RUST_LOG` says otherwise.
+pub fn start_logging(level: &str) {
+    let env = env_logger::Env::default().default_filter_or(level);
+    let inner = env_logger::Builder::from_env(env).build();
+    log::set_max_level(inner.filter());
+    let logger = Limited { inner, start: Instant::now(), places: Mutex::default() };
+    log::set_boxed_logger(Box::new(logger)).expect("logging starts once");
+}
+
+struct Limited {
+    inner: env_logger::Logger,
+    start: Instant,
+    places: Mutex<BTreeMap<(Option<&'static str>, Option<u32>), Place>>,
+}
+
+#[derive(Default)]
+struct Place {
+    bucket: Bucket,
+    skipped: u64,
+}
+
+impl Limited {
+    /// How many lines like this were skipped since the last, or `None` to skip this one too.
+    fn admit(&self, record: &Record<'_>) -> Option<u64> {
+        // Whoever asks for debug lines wants them all.
+        if record.level() > Level::Info {
+            return Some(0);
+        }
+        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = places.entry((record.file_static(), record.line())).or_default();
+        if place.bucket.take(Time::from(self.start.elapsed()), LINES, 1) {
+            return Some(std::mem::take(&mut place.skipped));
+        }
+        place.skipped += 1;
+        None
+    }
+}
+
+impl Log for Limited {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        self.inner.enabled(metadata)
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        let Some(skipped) = self.inner.matches(record).then(|| self.admit(record)).flatten() else {
+            return;
+        };
+        let mut text = Printable(record.args().to_string()).to_string();
+        if skipped > 0 {
+            text += &format!(" ({skipped} more like this were not logged)");
+        }
+        let args = format_args!("{text}");
+        self.inner.log(&Record::builder().metadata(record.metadata().clone()).args(args).build());
+    }
+
+    fn flush(&self) {
+        self.inner.flush();
+    }
+}

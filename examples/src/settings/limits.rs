@@ -1,0 +1,103 @@
+//! Each machine's limits and timers, by name.
+//!
+//! A configuration is taken apart whole, so a new field does not compile until it is named here:
+//! as a setting, or after `except` if it is a flag's or is not the operator's to change.
+
+use std::time::Duration;
+
+use oudler_runtimes::proto::engine::{ConnectionCaps, EngineConfig, Limits, Rate};
+use oudler_runtimes::proto::{ogc, tarot, web};
+
+use super::value::Value;
+
+type Fields<'a> = Vec<(String, &'a mut dyn Value)>;
+
+/// A machine's configuration, as a section of the file.
+pub trait Section {
+    fn fields(&mut self) -> Fields<'_>;
+}
+
+trait Tree {
+    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>);
+}
+
+macro_rules! leaves {
+    ($($value:ty),*) => {$(
+        impl Tree for $value {
+            fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
+                fields.push((key, self));
+            }
+        }
+    )*};
+}
+
+macro_rules! trees {
+    ($($config:ty { $($field:ident)* } $(except { $($other:ident)* })?;)*) => {$(
+        impl Tree for $config {
+            fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
+                let Self { $($field,)* $($($other: _,)*)? } = self;
+                $($field.collect(format!("{key}.{}", stringify!($field)), fields);)*
+            }
+        }
+    )*};
+}
+
+macro_rules! sections {
+    ($($name:ident: $config:ty),* $(,)?) => {
+        /// Every section, as it is when nothing is set.
+        #[derive(Default)]
+        pub struct Defaults {
+            $($name: $config,)*
+        }
+
+        impl Defaults {
+            pub fn fields(&mut self) -> Fields<'_> {
+                [$(self.$name.fields()),*].into_iter().flatten().collect()
+            }
+        }
+
+        $(impl Section for $config {
+            fn fields(&mut self) -> Fields<'_> {
+                let mut fields = Vec::new();
+                self.collect(stringify!($name).into(), &mut fields);
+                fields
+            }
+        })*
+    };
+}
+
+sections! {
+    engine: EngineConfig,
+    ogc: ogc::RegistryConfig,
+    announcer: ogc::HostConfig,
+    tarot: tarot::ServerConfig,
+    web: web::Config,
+}
+
+leaves!(bool, u8, u16, u32, usize, Duration, Option<Duration>, Rate);
+
+trees! {
+    EngineConfig { connections linger max_datagrams_per_turn } except { limits dial_timeout };
+    ConnectionCaps { total per_address } except { trust };
+    Limits { max_message high_water max_backlog stall_timeout } except { pause_reading };
+
+    ogc::RegistryConfig {
+        plain proven fields pace trusted_pace repeat_memory push_pace max_window introductions
+        token_life tombstones work_per_turn
+    } except {
+        trust accept_plain raised bans allowed_games mappings public_host bound_address first_id
+    };
+    ogc::Allowance { games subscribers new_games bytes game_life subscription_life };
+    ogc::Quota { total per_address per_site };
+    ogc::Budget { total per_address per_site };
+    ogc::FieldLimits { plain_datagram game version name net_type data tags };
+    ogc::HostConfig { heartbeat fallback_after pace fields max_visitors } except { registries };
+
+    tarot::ServerConfig {
+        connections limits requests chat lobby_silence lobby_stay max_tables tables_per_address
+        max_watchers sheet_rows absence idle_table crossing max_thoughts thinking_timeout
+    } except { turn_clock thinkers deals shuffle_seed };
+
+    web::Config { connections requests max_request max_response timeout }
+        except { assets upgrades allowed_origins proxies };
+}
