@@ -19,10 +19,12 @@ pub fn start_logging(level: &str) {
     log::set_boxed_logger(Box::new(logger)).expect("logging starts once");
 }
 
+type FileAndLine = (Option<&'static str>, Option<u32>);
+
 struct Limited {
     inner: env_logger::Logger,
     start: Instant,
-    places: Mutex<BTreeMap<(Option<&'static str>, Option<u32>), Place>>,
+    places: Mutex<BTreeMap<FileAndLine, Place>>,
 }
 
 #[derive(Default)]

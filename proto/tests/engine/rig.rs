@@ -91,7 +91,7 @@ impl Rig {
     }
 
     pub fn wait(&mut self, span: Duration) -> Option<Time> {
-        self.now = self.now + span;
+        self.now += span;
         self.settle()
     }
 

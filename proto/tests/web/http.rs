@@ -62,9 +62,9 @@ fn a_request_that_trickles_or_that_nobody_answers_times_out() {
         let mut rig = Rig::new(Config::default());
         let conn = rig.connect(STRANGER);
         assert_eq!(rig.ask(conn, &start), "");
-        rig.now = rig.now + Duration::from_secs(9);
+        rig.now += Duration::from_secs(9);
         assert_eq!(rig.ask(conn, "G"), "");
-        rig.now = rig.now + Duration::from_secs(1);
+        rig.now += Duration::from_secs(1);
         assert!(rig.ask(conn, "").starts_with("HTTP/1.1 408"));
     }
 }
@@ -118,7 +118,7 @@ fn the_rate_limit_falls_on_the_client_behind_a_proxy() {
     let from = |ip: &str| get("/", &format!("X-Forwarded-For: {ip}\r\n"));
     let clients = ["203.0.113.5", "203.0.113.5", "203.0.113.6", "203.0.113.5"];
     assert_eq!(clients.map(|ip| rig.status(PROXY, &from(ip))), [200, 200, 200, 429]);
-    rig.now = rig.now + Duration::from_secs(1);
+    rig.now += Duration::from_secs(1);
     assert_eq!(rig.status(PROXY, &from(clients[0])), 200);
 }
 
