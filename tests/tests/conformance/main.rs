@@ -3,4 +3,5 @@
 mod feed;
 mod ogc;
 mod runtime;
+mod same_bytes;
 mod tarot;
