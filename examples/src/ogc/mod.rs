@@ -51,7 +51,7 @@ struct Servers {
 }
 
 /// Reads `KEY=VALUE`, or `KEY` alone.
-fn split_tag(tag: &str) -> (&str, &str) {
+pub fn split_tag(tag: &str) -> (&str, &str) {
     let (key, value) = tag.split_once('=').unwrap_or((tag, ""));
     (key.trim(), value.trim())
 }

@@ -74,7 +74,7 @@ fn answer(query: &oudler_runtimes::proto::web::Query, control: &mut Control<'_, 
 }
 
 fn report_listing(event: RegistryEvent) {
-    let RegistryEvent::Refused { why, .. } = event;
+    let RegistryEvent::Refused { why, .. } = event else { return };
     log::warn!("this server cannot list itself: {why}");
 }
 

@@ -16,6 +16,9 @@ use super::log::Name;
 use crate::engine::{Bucket, KeyedHasher, KeyedMap, Route, Time, Timers};
 use crate::ogc::{Allowance, Refusal};
 
+/// Those whose waits end within this much of each other are queued at once, the earliest first.
+pub(super) const TOGETHER: Duration = Duration::from_micros(1);
+
 slotmap::new_key_type! {
     pub(super) struct SubscriberId;
 }
@@ -187,7 +190,7 @@ impl<C> Audience<C> {
         {
             self.remove(now, id);
         }
-        while let Some(id) = self.waiting.pop_due(now) {
+        while let Some(id) = self.waiting.pop_due(now + TOGETHER) {
             self.enqueue(id);
         }
     }

@@ -52,6 +52,11 @@ impl Expiry {
         }
     }
 
+    /// When a game expires.
+    pub fn of(&self, slot: u32) -> Time {
+        self.links[slot as usize + QUEUES].at
+    }
+
     /// The game that expires first, and when.
     pub fn first(&self) -> Option<(Time, u32)> {
         let fronts = self.links[..QUEUES].iter().map(|queue| queue.after as usize);

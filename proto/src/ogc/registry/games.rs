@@ -1,26 +1,34 @@
 //! Who may list what, and for how long.
 
-use core::hash::{BuildHasher, Hash};
+use core::fmt;
+use core::hash::Hasher;
 use core::net::{IpAddr, SocketAddr};
+
+use rand::RngExt;
+use siphasher::sip::SipHasher13;
 
 use super::expiry::Expiry;
 use super::limits::{Ledger, Standing, Tally};
-use super::store::{Key, Store};
-use crate::engine::{KeyedHasher, Rate, Route, Time, host_block};
-use crate::ogc::game::same_name;
+use super::saving;
+use super::store::{Key, Store, mapped};
+use crate::engine::{Rate, Route, Saver, Seed, Time, host_block};
 use crate::ogc::wire::extended::Nonce;
-use crate::ogc::{Address, Field, Game, Origin, RaisedQuota, Refusal, RegistryConfig};
+use crate::ogc::{Address, Field, Game, Origin, Refusal, RegistryConfig};
 
 const LONGEST_HOST_NAME: usize = 253;
 
-#[derive(Debug)]
+/// The secret from which keys are made.
+pub(super) type Salt = [u8; 16];
+
 pub(super) struct Games {
     pub store: Store,
-    expiry: Expiry,
+    pub expiry: Expiry,
+    /// Knows games by id.
+    pub saver: Saver<u32>,
+    pub salt: Salt,
     /// For plain hosts, then for proven ones, so that a forger uses up nothing of theirs.
     tallies: [Tally; 2],
     births: [Ledger<IpAddr>; 2],
-    hasher: KeyedHasher,
     cleaned: Game,
 }
 
@@ -37,24 +45,33 @@ pub(super) struct Claim<'a> {
 }
 
 impl Games {
-    pub fn new(config: &RegistryConfig, hasher: &KeyedHasher) -> Games {
+    pub fn new(config: &RegistryConfig, seed: &Seed) -> Games {
+        let hasher = seed.hasher();
         Games {
             store: Store::new(config, hasher.clone()),
             expiry: Expiry::new(),
-            tallies: [&config.plain, &config.proven].map(|it| Tally::new(it.games, hasher)),
-            births: [Ledger::new(hasher), Ledger::new(hasher)],
-            hasher: hasher.clone(),
+            saver: Saver::new(saving::FORMAT, seed),
+            salt: seed.derive("keys").random().random(),
+            tallies: [&config.plain, &config.proven].map(|it| Tally::new(it.games, &hasher)),
+            births: [Ledger::new(&hasher), Ledger::new(&hasher)],
             cleaned: Game::default(),
         }
     }
 
     /// The key of the game that a sender's address, a secret or the application's number owns.
-    pub fn key(&self, origin: Origin, owner: impl Hash) -> Key {
-        Key(self.hasher.hash_one((origin as u8, owner)))
+    /// Keys are saved, so the hash and its input must never change.
+    pub fn key(&self, origin: Origin, owner: &[u8]) -> Key {
+        let mut hasher = SipHasher13::new_with_key(&self.salt);
+        hasher.write(owner);
+        hasher.write(&[origin as u8]);
+        Key(hasher.finish())
     }
 
     pub fn plain_key(&self, sender: SocketAddr) -> Key {
-        self.key(Origin::Plain, (sender.ip(), sender.port()))
+        let mut owner = [0; 18];
+        owner[..16].copy_from_slice(&mapped(sender.ip()).octets());
+        owner[16..].copy_from_slice(&sender.port().to_be_bytes());
+        self.key(Origin::Plain, &owner)
     }
 
     /// Lists or updates a host's game, and returns its slot.
@@ -64,48 +81,53 @@ impl Games {
         config: &RegistryConfig,
         claim: Claim<'_>,
     ) -> Result<u32, Refusal> {
-        let Claim { key, origin, from, nonce, revision, port, game } = claim;
-        let (dialect, ip) = (origin as usize, from.remote.ip());
-        config.fields.check(&game)?;
-        let allowed = &config.allowed_games;
-        if !allowed.is_empty() && !allowed.iter().any(|it| same_name(it.as_bytes(), game.game)) {
-            return Err(Refusal::GameNotAllowed);
-        }
-        let allowance = [&config.plain, &config.proven][dialect];
-        let standing = |ip| config.standing(ip, |raised| raised.games);
-        let tally = &mut self.tallies[dialect];
-
-        let slot = match self.store.find(key) {
-            Some(slot) if revision < self.store.slot(slot).revision => return Ok(slot),
+        config.check_game(&claim.game)?;
+        let (dialect, ip) = (claim.origin as usize, claim.from.remote.ip());
+        let allowance = config.allowance(claim.origin);
+        let slot = match self.store.find(claim.key) {
+            Some(slot) if claim.revision < self.store.slot(slot).revision => return Ok(slot),
             Some(slot) => {
-                let old_ip = self.store.slot(slot).sender().ip();
-                if old_ip != ip {
-                    tally.remove(old_ip, standing(old_ip));
-                    let room = tally.check(ip, standing(ip));
-                    let counted = if room.is_ok() { ip } else { old_ip };
-                    tally.add(counted, standing(counted));
-                    room?;
-                }
+                self.follow(config, slot, ip)?;
                 slot
             }
             None => {
-                tally.check(ip, standing(ip))?;
-                let births = &mut self.births[dialect];
-                match standing(ip) {
-                    Standing::Trusted => {}
-                    Standing::Raised(games) => {
-                        births.take(now, host_block(ip), Rate::new(games, games / 32))?;
-                    }
-                    Standing::Ordinary => births.take(now, host_block(ip), allowance.new_games)?,
-                }
-                tally.add(ip, standing(ip));
-                self.store.create(key, origin)
+                let standing = config.host_standing(ip);
+                self.tallies[dialect].check(ip, standing)?;
+                let rate = match standing {
+                    Standing::Trusted => None,
+                    Standing::Raised(games) => Some(Rate::new(games, games / 32)),
+                    Standing::Ordinary => Some(allowance.new_games),
+                };
+                rate.map_or(Ok(()), |rate| self.births[dialect].take(now, host_block(ip), rate))?;
+                self.tallies[dialect].add(ip, standing);
+                let id = self.store.take_id();
+                self.store.create(claim.key, claim.origin, id)
             }
         };
-        self.store.heard(slot, from, nonce, revision);
-        self.expiry.renew(slot, dialect, now + allowance.game_life);
-        self.describe(now, slot, (config.public(ip).into(), port), &game);
+        self.believe(now, config, slot, claim, now + allowance.game_life);
+        self.saver.changed(now, self.store.slot(slot).id);
         Ok(slot)
+    }
+
+    /// Lists a game of an earlier run again. They must come in order of expiry.
+    pub fn revive(
+        &mut self,
+        now: Time,
+        config: &RegistryConfig,
+        claim: Claim<'_>,
+        id: u32,
+        expires: Time,
+    ) -> Result<(), Refusal> {
+        config.check_game(&claim.game)?;
+        self.withdraw(now, config, claim.key);
+        let (tally, ip) = (&mut self.tallies[claim.origin as usize], claim.from.remote.ip());
+        tally.check(ip, config.host_standing(ip))?;
+        tally.add(ip, config.host_standing(ip));
+        let slot = self.store.create(claim.key, claim.origin, id);
+        // The clock may have been set back.
+        let expires = expires.min(now + config.allowance(claim.origin).game_life);
+        self.believe(now, config, slot, claim, expires);
+        Ok(())
     }
 
     /// Lists or updates one of the application's games, and returns its id.
@@ -113,7 +135,8 @@ impl Games {
         &mut self,
         now: Time,
         config: &RegistryConfig,
-        (key, port): (Key, u16),
+        key: Key,
+        port: u16,
         game: &Game<&[u8]>,
     ) -> Result<u32, Refusal> {
         config.fields.check(game)?;
@@ -122,7 +145,10 @@ impl Games {
             return Err(Refusal::TooLong(Field::Message));
         }
         let host = host.map_or(Address::Registry, |host| Address::parse(host.as_bytes()));
-        let slot = self.store.find(key).unwrap_or_else(|| self.store.create(key, Origin::Own));
+        let slot = self.store.find(key).unwrap_or_else(|| {
+            let id = self.store.take_id();
+            self.store.create(key, Origin::Own, id)
+        });
         self.describe(now, slot, (host, port), game);
         Ok(self.store.slot(slot).id)
     }
@@ -154,6 +180,33 @@ impl Games {
         self.expiry.first().map(|(at, _)| at)
     }
 
+    /// Counts a game against the address that its host has moved to, if that has room.
+    fn follow(&mut self, config: &RegistryConfig, slot: u32, ip: IpAddr) -> Result<(), Refusal> {
+        let slot = self.store.slot(slot);
+        let (tally, old_ip) = (&mut self.tallies[slot.origin as usize], slot.sender().ip());
+        if old_ip == ip {
+            return Ok(());
+        }
+        tally.remove(old_ip, config.host_standing(old_ip));
+        let room = tally.check(ip, config.host_standing(ip));
+        let counted = if room.is_ok() { ip } else { old_ip };
+        tally.add(counted, config.host_standing(counted));
+        room
+    }
+
+    fn believe(
+        &mut self,
+        now: Time,
+        config: &RegistryConfig,
+        slot: u32,
+        Claim { origin, from, nonce, revision, port, game, .. }: Claim<'_>,
+        expires: Time,
+    ) {
+        self.store.heard(slot, from, nonce, revision);
+        self.expiry.renew(slot, origin as usize, expires);
+        self.describe(now, slot, (config.public(from.remote.ip()).into(), port), &game);
+    }
+
     fn describe(&mut self, now: Time, slot: u32, at: (Address<&[u8]>, u16), game: &Game<&[u8]>) {
         self.cleaned.clean_from(game);
         let mut cleaned = self.cleaned.borrowed();
@@ -164,24 +217,17 @@ impl Games {
     fn remove(&mut self, now: Time, config: &RegistryConfig, slot: u32) {
         let (origin, ip) = (self.store.slot(slot).origin, self.store.slot(slot).sender().ip());
         if let Some(tally) = self.tallies.get_mut(origin as usize) {
-            tally.remove(ip, config.standing(ip, |raised| raised.games));
+            tally.remove(ip, config.host_standing(ip));
+            self.saver.removed(now, self.store.slot(slot).id);
         }
         self.expiry.cancel(slot);
         self.store.remove(now, slot);
     }
 }
 
-impl RegistryConfig {
-    pub(super) fn standing(&self, ip: IpAddr, quota: impl Fn(&RaisedQuota) -> u32) -> Standing {
-        if self.trust.contains(ip) {
-            return Standing::Trusted;
-        }
-        let raised = self.raised.iter().find(|raised| raised.network.contains(&ip));
-        raised.map_or(Standing::Ordinary, |raised| Standing::Raised(quota(raised)))
-    }
-
-    /// The address under which the world knows a sender.
-    pub(super) fn public(&self, ip: IpAddr) -> IpAddr {
-        self.mappings.iter().find(|it| it.from.contains(&ip)).map_or(ip, |it| it.to)
+/// The salt must not reach a log.
+impl fmt::Debug for Games {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Games({})", self.store.len())
     }
 }

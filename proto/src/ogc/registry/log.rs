@@ -2,15 +2,19 @@
 //!
 //! Each change has a position, counted from 1. A changed record is struck out and appended anew,
 //! so a browser needs only a position to know what it lacks, and neighbours leave in one copy.
-//! Records lie in small blocks that merge as they thin out: no step costs more than two blocks.
+//! Records lie in small blocks that merge as they thin out: no step costs more than a few.
 
 use alloc::vec::Vec;
 use core::mem;
 use core::ops::{ControlFlow, Range};
 
+use tinyvec::ArrayVec;
+
 use crate::ogc::filter::Traits;
 
 const BLOCK_RECORDS: usize = u64::BITS as usize;
+/// The neighbours that are packed into one block fewer, which keeps them all three quarters full.
+const TIDIED: usize = 4;
 /// Doubling would waste a third of the memory that records take.
 const BYTES_STEP: usize = 256;
 
@@ -30,6 +34,7 @@ pub(super) struct Mark {
     pub position: u64,
     pub kind: u32,
     pub traits: Traits,
+    name_bit: u8,
     owner: u32,
     start: u32,
     len: u16,
@@ -47,8 +52,9 @@ impl Mark {
 pub(super) struct Name(pub u64);
 
 impl Name {
-    fn bit(self) -> u128 {
-        1 << (self.0 % u64::from(u128::BITS))
+    /// Which of a block's [bits](Block::names) stands for it.
+    fn bit(self) -> u8 {
+        (self.0 % u64::from(u128::BITS)) as u8
     }
 }
 
@@ -75,11 +81,9 @@ impl Log {
             self.places.resize(owner as usize + 1, 0);
         }
         let id = self.order[self.order.len() - 1];
-        let block = &mut self.blocks[id as usize];
-        let mark = Mark { position, kind, traits, owner, start: 0, len: record.len() as u16 };
-        self.places[owner as usize] = block.push(id, mark, record);
-        block.last = position;
-        block.names |= name.bit();
+        let (name_bit, len) = (name.bit(), record.len() as u16);
+        let mark = Mark { position, kind, traits, name_bit, owner, start: 0, len };
+        self.places[owner as usize] = self.blocks[id as usize].push(id, mark, record);
     }
 
     pub fn get(&self, owner: u32) -> (&Mark, &[u8]) {
@@ -92,7 +96,8 @@ impl Log {
         let (id, index) = self.place(owner);
         let block = &mut self.blocks[id];
         block.live &= !(1 << index);
-        if block.len() <= BLOCK_RECORDS / 2 {
+        // Finding its rank takes a search, so it is not tried at each strike.
+        if block.len() <= 7 * BLOCK_RECORDS / 8 && block.len().is_multiple_of(4) {
             let last = block.last;
             self.tidy(self.rank_after(last - 1));
         }
@@ -109,7 +114,7 @@ impl Log {
         effort: &mut usize,
         mut visit: impl FnMut(&'a Mark, &'a [u8]) -> ControlFlow<()>,
     ) -> u64 {
-        let (names, mut reached) = (name.map_or(u128::MAX, Name::bit), after);
+        let (names, mut reached) = (name.map_or(u128::MAX, |name| 1 << name.bit()), after);
         for &id in &self.order[self.rank_after(after)..] {
             if reached >= until || *effort == 0 {
                 return reached.min(until);
@@ -153,7 +158,6 @@ impl Log {
 
     fn open_block(&mut self) {
         let id = self.take_spare();
-        self.blocks[id as usize].last = u64::MAX;
         self.order.push(id);
         if let Some(sealed) = self.order.len().checked_sub(2) {
             self.tidy(sealed);
@@ -168,35 +172,29 @@ impl Log {
         })
     }
 
-    /// Drops a sealed block that is empty, or merges it with a sealed neighbour if both fit in one.
+    /// Packs a sealed block and its sealed neighbours into fewer, if they fit.
     fn tidy(&mut self, rank: usize) {
-        let sealed = &self.order[..self.order.len() - 1];
-        let len = |rank: usize| sealed.get(rank).map(|&id| self.blocks[id as usize].len());
-        let Some(own) = len(rank) else { return };
-        let fits = |other| len(other).is_some_and(|other| own + other <= BLOCK_RECORDS);
-        if own == 0 {
-            let id = self.order.remove(rank);
-            self.release(id);
-        } else if rank > 0 && fits(rank - 1) {
-            self.merge(rank - 1);
-        } else if fits(rank + 1) {
-            self.merge(rank);
+        let ranks = rank.saturating_sub(1)..(rank + TIDIED - 1).min(self.order.len() - 1);
+        let old: ArrayVec<[u32; TIDIED]> = self.order[ranks.clone()].iter().copied().collect();
+        let records: usize = old.iter().map(|&id| self.blocks[id as usize].len()).sum();
+        let needed = records.div_ceil(BLOCK_RECORDS);
+        if needed >= old.len() {
+            return;
         }
-    }
-
-    fn merge(&mut self, rank: usize) {
-        let id = self.take_spare();
-        let mut merged = mem::take(&mut self.blocks[id as usize]);
-        for old in [mem::replace(&mut self.order[rank], id), self.order.remove(rank + 1)] {
-            let block = &self.blocks[old as usize];
-            for mark in bits(block.live).map(|index| block.marks[index]) {
-                self.places[mark.owner as usize] = merged.push(id, mark, &block.bytes[mark.span()]);
+        let new: ArrayVec<[u32; TIDIED]> = (0..needed).map(|_| self.take_spare()).collect();
+        let mut moved = 0;
+        for from in old {
+            let source = mem::take(&mut self.blocks[from as usize]);
+            for mark in bits(source.live).map(|index| source.marks[index]) {
+                let to = new[moved / BLOCK_RECORDS];
+                let place = self.blocks[to as usize].push(to, mark, &source.bytes[mark.span()]);
+                self.places[mark.owner as usize] = place;
+                moved += 1;
             }
-            merged.last = block.last;
-            merged.names |= block.names;
-            self.release(old);
+            self.blocks[from as usize] = source;
+            self.release(from);
         }
-        self.blocks[id as usize] = merged;
+        self.order.splice(ranks, new);
     }
 
     fn release(&mut self, id: u32) {
@@ -217,6 +215,8 @@ impl Block {
     fn push(&mut self, id: u32, mark: Mark, record: &[u8]) -> u32 {
         let index = self.marks.len();
         self.live |= 1 << index;
+        self.names |= 1 << mark.name_bit;
+        self.last = mark.position;
         self.marks.push(Mark { start: self.bytes.len() as u32, ..mark });
         if self.bytes.capacity() - self.bytes.len() < record.len() {
             self.bytes.reserve_exact(record.len().next_multiple_of(BYTES_STEP));

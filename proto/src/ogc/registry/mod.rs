@@ -12,23 +12,27 @@ mod kinds;
 mod limits;
 mod log;
 mod pages;
+mod policy;
 mod requests;
+mod saving;
 mod store;
 mod subscribers;
 mod token;
 
 use core::net::IpAddr;
+use core::ops::ControlFlow;
 
 use rand::RngExt;
 
 use self::followers::Followers;
 use self::games::Games;
 use self::limits::Ledger;
+use self::saving::Lease;
 use self::subscribers::Subscribers;
 use self::token::Notary;
 use super::wire::extended::Epoch;
-use super::{Game, Listing, Origin, Refusal, RegistryConfig};
-use crate::engine::{Input, Machine, Outbox, Seed, Time};
+use super::{Filter, Game, Listing, Origin, Refusal, RegistryConfig};
+use crate::engine::{Input, Machine, Outbox, Receipt, Save, Seed, Time};
 
 /// Work is counted in records looked at, of which about this many take as long as a datagram.
 const EFFORT_OF_A_DATAGRAM: usize = 1024;
@@ -56,6 +60,7 @@ pub struct Registry {
     followers: Followers,
     notary: Notary,
     epoch: Epoch,
+    lease: Lease,
     introductions: Ledger<IpAddr>,
     /// What each dialect may still do before the next timer.
     efforts: [usize; 2],
@@ -79,10 +84,18 @@ pub enum RegistryCommand {
         /// The application's name for the game.
         key: u64,
     },
+    /// The store's answer to a [`RegistryEvent::Save`].
+    Saved(Receipt),
+}
+
+impl From<Receipt> for RegistryCommand {
+    fn from(receipt: Receipt) -> Self {
+        RegistryCommand::Saved(receipt)
+    }
 }
 
 /// What a [`Registry`] tells the application.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RegistryEvent {
     /// A [`RegistryCommand::List`] changed nothing.
     Refused {
@@ -91,6 +104,8 @@ pub enum RegistryEvent {
         /// What was wrong with it.
         why: Refusal,
     },
+    /// Changes to store. None comes unless the registry was [restored](crate::engine::Restore).
+    Save(Save),
 }
 
 /// A registry's gauges, then its counters, which only rise.
@@ -126,11 +141,12 @@ impl Registry {
     pub fn new(config: RegistryConfig, seed: Seed) -> Registry {
         let hasher = seed.hasher();
         Registry {
-            games: Games::new(&config, &hasher),
+            games: Games::new(&config, &seed),
             subscribers: Subscribers::new(&config, &hasher),
             followers: Followers::new(&config, &hasher),
             notary: Notary::new(&seed, config.token_life),
             epoch: seed.derive("epoch").random().random(),
+            lease: Lease::default(),
             introductions: Ledger::new(&hasher),
             efforts: [config.effort_per_turn(); 2],
             stats: Stats::default(),
@@ -141,15 +157,16 @@ impl Registry {
     /// Lists one of the application's own games, or replaces what is listed under `key`, and
     /// returns its id. It never expires, and its Host is [`RegistryConfig::public_host`].
     pub fn list(&mut self, now: Time, key: u64, port: u16, game: &Game) -> Result<u32, Refusal> {
-        let key = self.games.key(Origin::Own, key);
-        let listed = self.games.list_own(now, &self.config, (key, port), &game.borrowed());
+        let key = self.games.key(Origin::Own, &key.to_le_bytes());
+        let listed = self.games.list_own(now, &self.config, key, port, &game.borrowed());
         self.spread_news();
+        self.renew_lease(now);
         listed
     }
 
     /// Removes one of the application's own games, if it is listed.
     pub fn unlist(&mut self, now: Time, key: u64) {
-        self.games.withdraw(now, &self.config, self.games.key(Origin::Own, key));
+        self.games.withdraw(now, &self.config, self.games.key(Origin::Own, &key.to_le_bytes()));
         self.spread_news();
     }
 
@@ -157,6 +174,29 @@ impl Registry {
     pub fn games(&self, asked: IpAddr) -> impl Iterator<Item = Listing<&[u8]>> {
         let store = &self.games.store;
         store.log.records().map(move |record| store.listing(record).seen_at(asked))
+    }
+
+    /// Shows `visit` the games that `filter` wants, in order of last change, from position `after`
+    /// (0 at first). It stops at the game on which `visit` breaks, or after looking at about
+    /// `effort`, and returns the position to go on from unless it reached the end.
+    ///
+    /// A game that changes between two calls comes again. The host of the application's own games
+    /// may be [`Address::Registry`](super::Address::Registry).
+    pub fn search<'a>(
+        &'a self,
+        filter: &Filter,
+        after: u64,
+        effort: usize,
+        mut visit: impl FnMut(Listing<&'a [u8]>) -> ControlFlow<()>,
+    ) -> Option<u64> {
+        let store = &self.games.store;
+        let name = filter.game.as_ref().map(|game| store.kinds.hash_name(game));
+        let reached =
+            store.log.scan((after, store.head), name, &mut effort.max(1), |mark, bytes| {
+                let listing = store.listing(&bytes[mark.span()]);
+                if filter.matches(&listing) { visit(listing) } else { ControlFlow::Continue(()) }
+            });
+        (reached < store.head).then_some(reached)
     }
 
     /// Its counts, at a cost that does not grow with them.
@@ -172,7 +212,7 @@ impl Registry {
         }
     }
 
-    fn on_timer(&mut self, now: Time) {
+    fn on_timer(&mut self, now: Time, out: &mut Out<'_>) {
         self.efforts = [self.config.effort_per_turn(); 2];
         for _ in 0..4 * self.config.work_per_turn.max(1) {
             if !self.games.expire_one(now, &self.config) {
@@ -182,6 +222,7 @@ impl Registry {
         }
         self.subscribers.audience.on_timer(now);
         self.followers.audience.on_timer(now);
+        self.save(now, false, out);
     }
 
     fn spread_news(&mut self) {
@@ -193,6 +234,10 @@ impl Registry {
 
     fn serve(&mut self, now: Time, out: &mut Out<'_>) {
         self.spread_news();
+        self.renew_lease(now);
+        if self.awaits_lease() {
+            return;
+        }
         let (state, [plain, proven]) = ((&self.config, &self.games.store), &mut self.efforts);
         self.followers.serve(now, state, proven, out);
         self.subscribers.serve(now, state, plain, out);
@@ -206,7 +251,8 @@ impl Machine for Registry {
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
         match input {
             Input::Datagram { from, payload } => self.on_datagram(now, from, payload, out),
-            Input::Timer => self.on_timer(now),
+            Input::Timer => self.on_timer(now, out),
+            Input::Stop => return self.save(now, true, out),
             _ => return,
         }
         self.serve(now, out);
@@ -220,13 +266,15 @@ impl Machine for Registry {
                 }
             }
             RegistryCommand::Unlist { key } => self.unlist(now, key),
+            RegistryCommand::Saved(receipt) => self.on_receipt(now, receipt),
         }
         self.serve(now, out);
     }
 
     fn deadline(&self) -> Option<Time> {
-        let (subscribers, followers) = (self.subscribers.deadline(), self.followers.deadline());
-        Time::earliest([self.games.deadline(), subscribers, followers])
+        let browsers = Time::earliest([self.subscribers.deadline(), self.followers.deadline()]);
+        let browsers = browsers.filter(|_| !self.awaits_lease());
+        Time::earliest([self.games.deadline(), self.games.saver.deadline(), browsers])
     }
 }
 

@@ -31,10 +31,7 @@ impl Registry {
     }
 
     fn on_plain(&mut self, now: Time, from: Route, bytes: &[u8]) -> Result<(), Refusal> {
-        self.check_ban(from)?;
-        if !self.config.accept_plain {
-            return Err(Refusal::PlainRefused);
-        }
+        self.config.check_sender(from.remote.ip(), Origin::Plain)?;
         if bytes.len() > self.config.fields.plain_datagram {
             return Err(Refusal::TooLong(Field::Message));
         }
@@ -84,11 +81,11 @@ impl Registry {
         Request { nonce, token, ask }: Request<'_>,
         out: &mut Out<'_>,
     ) -> Result<Option<Answer>, Refusal> {
-        self.check_ban(from)?;
+        self.config.check_sender(from.remote.ip(), Origin::Proven)?;
         Ok(match ask {
             Ask::Announce { secret, revision, port, game } => {
                 let origin = Origin::Proven;
-                let key = self.games.key(origin, u128::from_le_bytes(secret));
+                let key = self.games.key(origin, &secret);
                 let own_port = port == 0;
                 let port = if own_port { from.remote.port() } else { port };
                 let claim = Claim { key, origin, from, nonce, revision, port, game };
@@ -98,14 +95,16 @@ impl Registry {
                     self.games.withdraw_plain(now, &self.config, from.remote);
                 }
                 let slot = self.games.store.slot(slot);
-                Some(Answer::Listed { id: slot.id, revision: slot.revision, token })
+                let listed = Answer::Listed { id: slot.id, revision: slot.revision, token };
+                (!self.awaits_lease()).then_some(listed)
             }
             Ask::Withdraw { secret } => {
-                let key = self.games.key(Origin::Proven, u128::from_le_bytes(secret));
+                let key = self.games.key(Origin::Proven, &secret);
                 self.games.withdraw(now, &self.config, key);
                 self.games.withdraw_plain(now, &self.config, from.remote);
                 Some(Answer::Withdrawn)
             }
+            Ask::List(_) if self.awaits_lease() => None,
             Ask::List(list) => {
                 let (store, newest) = (&self.games.store, list.after.max(list.since));
                 if list.epoch != self.epoch || !(store.horizon..=store.head).contains(&newest) {
@@ -159,13 +158,8 @@ impl Registry {
         Answer::Token { token, epoch: self.epoch, head: store.head, horizon: store.horizon }
     }
 
-    fn check_ban(&self, from: Route) -> Result<(), Refusal> {
-        let banned = self.config.bans.iter().any(|ban| ban.contains(&from.remote.ip()));
-        if banned { Err(Refusal::Banned) } else { Ok(()) }
-    }
-
     fn as_subscriber(&self, from: Route) -> (Route, Standing) {
-        (from, self.config.standing(from.remote.ip(), |raised| raised.subscribers))
+        (from, self.config.browser_standing(from.remote.ip()))
     }
 
     fn count_refusal(&mut self, from: Route, why: impl Display) {

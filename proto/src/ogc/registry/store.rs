@@ -13,7 +13,7 @@ use crate::ogc::filter::Traits;
 use crate::ogc::wire::extended::{Item, Nonce, Record};
 use crate::ogc::{Address, Game, Listing, Origin, RegistryConfig};
 
-const MAX_ID: u32 = i32::MAX as u32;
+pub(super) const MAX_ID: u32 = i32::MAX as u32;
 /// The indexes start with room for the games allowed, up to this: growing one stalls the loop.
 const MAX_RESERVED: u32 = 1 << 22;
 
@@ -25,13 +25,14 @@ pub(super) struct Store {
     pub head: u64,
     /// The position of the newest removal that was forgotten.
     pub horizon: u64,
+    /// How many ids have been given or skipped, counting on past each wrap.
+    pub ids_used: u64,
     /// The names that changed, each with the head just before, until subscribers are woken.
     pub news: Vec<(Name, u64)>,
     slots: Vec<Slot>,
     spare: Vec<u32>,
     by_key: HashTable<u32>,
     by_id: HashTable<u32>,
-    next_id: u32,
     tombstones: VecDeque<Tombstone>,
     max_tombstones: usize,
     /// The addresses of ours that hosts have asked, so that a slot holds one in a byte.
@@ -50,7 +51,7 @@ pub(super) struct Slot {
     pub origin: Origin,
     pub revision: u32,
     pub nonce: Nonce,
-    key: Key,
+    pub key: Key,
     born: u64,
     ip: Ipv6Addr,
     port: u16,
@@ -88,7 +89,7 @@ impl Store {
             spare: Vec::new(),
             by_key: HashTable::with_capacity(reserved as usize),
             by_id: HashTable::with_capacity(reserved as usize),
-            next_id: config.first_id.clamp(1, MAX_ID),
+            ids_used: u64::from(config.first_id.clamp(1, MAX_ID) - 1),
             tombstones: VecDeque::new(),
             max_tombstones: config.tombstones,
             locals: Vec::new(),
@@ -123,9 +124,19 @@ impl Store {
         record.listing(self.kinds.get(record.kind))
     }
 
+    pub fn take_id(&mut self) -> u32 {
+        loop {
+            let id = (self.ids_used % u64::from(MAX_ID)) as u32 + 1;
+            self.ids_used += 1;
+            if self.find_id(id).is_none() {
+                return id;
+            }
+        }
+    }
+
     /// Makes a slot, which must be [described](Self::describe) next.
-    pub fn create(&mut self, key: Key, origin: Origin) -> u32 {
-        let (id, born, ip) = (self.take_id(), self.head + 1, Ipv6Addr::UNSPECIFIED);
+    pub fn create(&mut self, key: Key, origin: Origin, id: u32) -> u32 {
+        let (born, ip) = (self.head + 1, Ipv6Addr::UNSPECIFIED);
         let new = Slot { id, origin, revision: 0, nonce: [0; 8], key, born, ip, port: 0, local: 0 };
         let slot = self.spare.pop().unwrap_or(self.slots.len() as u32);
         match self.slots.get_mut(slot as usize) {
@@ -141,10 +152,7 @@ impl Store {
     pub fn heard(&mut self, slot: u32, from: Route, nonce: Nonce, revision: u32) {
         let local = from.local.and_then(|ip| self.local_index(ip)).unwrap_or(u8::MAX);
         let slot = &mut self.slots[slot as usize];
-        slot.ip = match from.remote.ip() {
-            IpAddr::V4(ip) => ip.to_ipv6_mapped(),
-            IpAddr::V6(ip) => ip,
-        };
+        slot.ip = mapped(from.remote.ip());
         (slot.port, slot.local) = (from.remote.port(), local);
         (slot.nonce, slot.revision) = (nonce, revision);
     }
@@ -237,16 +245,6 @@ impl Store {
         self.head
     }
 
-    fn take_id(&mut self) -> u32 {
-        loop {
-            let id = self.next_id;
-            self.next_id = id % MAX_ID + 1;
-            if self.find_id(id).is_none() {
-                return id;
-            }
-        }
-    }
-
     fn local_index(&mut self, ip: IpAddr) -> Option<u8> {
         let index = self.locals.iter().position(|&known| known == ip).unwrap_or(self.locals.len());
         let index = u8::try_from(index).ok().filter(|&index| index < u8::MAX)?;
@@ -261,6 +259,13 @@ pub(super) fn decode(record: &[u8]) -> Record<'_> {
     match Item::decode_all(record).next() {
         Some(Item::Game(record)) => record,
         _ => unreachable!("a game is stored as its item"),
+    }
+}
+
+pub(super) fn mapped(ip: IpAddr) -> Ipv6Addr {
+    match ip {
+        IpAddr::V4(ip) => ip.to_ipv6_mapped(),
+        IpAddr::V6(ip) => ip,
     }
 }
 

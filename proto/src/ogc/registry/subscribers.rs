@@ -5,7 +5,7 @@ use core::net::IpAddr;
 use core::ops::ControlFlow;
 use core::time::Duration;
 
-use super::audience::{Audience, Subscriber, SubscriberId};
+use super::audience::{Audience, Subscriber, SubscriberId, TOGETHER};
 use super::limits::{Purse, Standing, weight};
 use super::log::Name;
 use super::store::Store;
@@ -14,10 +14,8 @@ use crate::engine::{Encode, KeyedHasher, Route, Time};
 use crate::ogc::wire::plain::Reply;
 use crate::ogc::{Refusal, RegistryConfig};
 
-/// Those who share a byte budget all wait for this much, so that short entries get no advantage.
+/// A budget must hold this much whatever is sent, so that short entries get no advantage.
 const AMPLE_BYTES: u32 = 512;
-/// Those who wait for the same budget wake within this many nanoseconds, the least lucky first.
-const HEAD_START: u16 = 1024;
 
 #[derive(Debug)]
 pub(super) struct Subscribers {
@@ -161,12 +159,14 @@ impl Subscribers {
             (route.remote.ip(), if trusted { config.trusted_pace } else { config.pace });
         let bytes = weight(ip, datagram.len());
         let mut ready_at = subscriber.pace.ready_at(pace, 1);
-        if !trusted && self.purse.available(now, ip) < bytes {
-            let misses = subscriber.cursor.misses.min(HEAD_START - 1);
-            subscriber.cursor.misses = misses + 1;
-            let affordable_at = self.purse.ready_at(ip, bytes.max(AMPLE_BYTES)).max(now);
-            ready_at =
-                ready_at.max(affordable_at + Duration::from_nanos((HEAD_START - misses).into()));
+        let needed = bytes.max(AMPLE_BYTES);
+        if !trusted && self.purse.ready_at(ip, needed) > now {
+            // Of those who wait for one budget, the least lucky goes first.
+            let head_start = Duration::from_nanos(subscriber.cursor.misses.into());
+            let delay = TOGETHER.saturating_sub(head_start).max(Duration::from_nanos(1));
+            subscriber.cursor.misses = subscriber.cursor.misses.saturating_add(1);
+            let affordable_at = self.purse.ready_at(ip, needed + AMPLE_BYTES);
+            ready_at = ready_at.max(affordable_at + delay);
         }
         if ready_at > now {
             return self.audience.wait(id, ready_at);

@@ -304,6 +304,6 @@ impl Encode for Item<'_> {
     }
 }
 
-fn append(value: &impl Serialize, buf: &mut Vec<u8>) {
+pub(in crate::ogc) fn append(value: &impl Serialize, buf: &mut Vec<u8>) {
     *buf = postcard::to_extend(value, mem::take(buf)).expect("a vector takes any length");
 }

@@ -1,0 +1,139 @@
+//! Browsers end with the exact table, whatever the network did.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use oudler_proto::engine::{Random, Seed};
+use oudler_proto::ogc::*;
+use oudler_proto::sim::{self, Faults};
+use rand::RngExt;
+
+use crate::net::{Net, Server};
+use crate::{MINUTE, SECOND, count};
+
+const GAMES_PER_HOST: u16 = 20;
+
+/// Hosts whose games change at random, and browsers of each kind of filter.
+struct Crowd {
+    net: Net,
+    server: Server,
+    hosts: Vec<sim::Host<Host>>,
+    /// What the hosts were last told, by port.
+    wanted: BTreeMap<u16, Game>,
+    /// Each with the table that its events add up to.
+    browsers: Vec<(sim::Host<Browser>, Filter, BTreeMap<u16, Game>)>,
+    random: Random,
+}
+
+impl Crowd {
+    fn new(seed: u64, config: RegistryConfig, games: u16, browsers: usize) -> Crowd {
+        let mut net = Net::new(seed);
+        let (latency, jitter) = (Duration::from_millis(10), Duration::from_millis(60));
+        net.set_faults(Faults {
+            loss: 0.3,
+            duplication: 0.3,
+            latency,
+            jitter,
+            ..Faults::default()
+        });
+        let server = net.registry(config);
+        let hosts = (0..games / GAMES_PER_HOST).map(|_| net.host(&[server.addr])).collect();
+        let filters = [
+            Filter::default(),
+            Filter::game("chess"),
+            Filter { not_full: true, not_empty: true, ..Filter::game("go") },
+            Filter { version: Some("1".into()), ..Filter::default() }.with_tag("map", "0"),
+        ];
+        let browser = |filter: &Filter| {
+            (net.browser(&[server.addr], filter.clone()), filter.clone(), BTreeMap::new())
+        };
+        let browsers = filters.iter().cycle().take(browsers).map(browser).collect();
+        let (wanted, random) = (BTreeMap::new(), Seed::from_number(seed).random());
+        let mut crowd = Crowd { net, server, hosts, wanted, browsers, random };
+        (1..=games).for_each(|port| crowd.change(port, false));
+        crowd
+    }
+
+    fn change(&mut self, port: u16, withdraw: bool) {
+        let host = self.hosts[usize::from((port - 1) / GAMES_PER_HOST)];
+        if withdraw {
+            self.wanted.remove(&port);
+            return self.net.command(host, HostCommand::Withdraw { key: port.into() });
+        }
+        let random = &mut self.random;
+        let game = Game {
+            version: random.random_range(0..2).to_string().into(),
+            name: "n".repeat(random.random_range(0..50)).into(),
+            players: random.random_range(0..=4),
+            max_players: 4,
+            ..Game::new(["Chess", "Go", "Tarot"][random.random_range(0..3)])
+        };
+        let game = game.with_tag("map", random.random_range(0..2).to_string());
+        self.wanted.insert(port, game.clone());
+        self.net.announce(host, port, game);
+    }
+
+    fn churn(&mut self, span: Duration, changes: u32) {
+        let ports = self.hosts.len() as u16 * GAMES_PER_HOST;
+        for _ in 0..changes {
+            let (port, withdraw) =
+                (self.random.random_range(1..=ports), self.random.random_bool(0.2));
+            self.change(port, withdraw);
+            self.net.run_for(span / changes);
+        }
+    }
+
+    /// Waits, with the faults still on, until the registry and every browser are exact.
+    fn converge(&mut self, limit: Duration) -> Duration {
+        let start = self.net.now();
+        while !self.is_exact() {
+            assert!(self.net.now() - start < limit, "no convergence");
+            self.net.run_for(2 * SECOND);
+        }
+        for (browser, _, told) in &mut self.browsers {
+            for event in self.net.events(*browser) {
+                match event {
+                    BrowserEvent::Added(it) | BrowserEvent::Changed(it) => {
+                        told.insert(it.port, it.game.clone());
+                    }
+                    _ => {}
+                }
+            }
+            assert!(self.net.machine(*browser).games().all(|it| told[&it.port] == it.game));
+        }
+        self.net.now() - start
+    }
+
+    fn is_exact(&self) -> bool {
+        let mut listed = self.net.listed(self.server);
+        listed.sort_by_key(|listing| listing.port);
+        listed.iter().map(|it| (&it.port, &it.game)).eq(&self.wanted)
+            && self.browsers.iter().all(|(browser, filter, _)| {
+                self.net.machine(*browser).games().eq(listed.iter().filter(|it| filter.matches(it)))
+            })
+    }
+}
+
+#[test]
+fn a_hundred_browsers_converge_while_four_thousand_games_change() {
+    let mut crowd = Crowd::new(1, RegistryConfig::default(), 4000, 100);
+    crowd.churn(10 * SECOND, 4000);
+    println!("exact {:?} after the last change", crowd.converge(2 * MINUTE));
+}
+
+#[test]
+fn browsers_converge_across_restarts_and_forgotten_removals() {
+    for seed in 0..count("OGC_SEEDS", 6) {
+        let tombstones = [4, 64, 1 << 17][seed as usize % 3];
+        let config = RegistryConfig { tombstones, ..Default::default() };
+        let mut crowd = Crowd::new(seed.into(), config.clone(), 200, 8);
+        crowd.churn(10 * SECOND, 400);
+        crowd.net.crash(crowd.server, config);
+        crowd.churn(10 * SECOND, 400);
+        let absent = crowd.browsers[0].0;
+        crowd.net.set_reachable(absent, false);
+        crowd.churn(20 * SECOND * (seed % 8), 400);
+        crowd.net.set_reachable(absent, true);
+        crowd.converge(3 * MINUTE);
+    }
+}

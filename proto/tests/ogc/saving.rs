@@ -1,0 +1,196 @@
+//! What outlives a restart.
+
+use std::time::Duration;
+
+use oudler_proto::engine::{Restore, RestoreError, Seed, Stored, Time};
+use oudler_proto::ogc::wire::extended::{Answer, Ask};
+use oudler_proto::ogc::{Game, Registry, RegistryConfig};
+
+use crate::desk::{Desk, announcement};
+use crate::{MINUTE, SECOND, chess, far, far_ip, local};
+
+/// A registry whose saves reach a store in memory when a test lets them.
+struct Run {
+    desk: Desk,
+    store: Stored,
+    started: Duration,
+}
+
+impl Run {
+    fn first() -> Run {
+        Run::start(Stored::default(), 1_800_000_000 * SECOND, RegistryConfig::default()).unwrap()
+    }
+
+    fn start(store: Stored, wall: Duration, config: RegistryConfig) -> Result<Run, RestoreError> {
+        let mut registry = Registry::new(config, Seed::from_number(wall.as_nanos() as u64));
+        registry.restore(Time::ZERO, wall, &store)?;
+        let mut run = Run { desk: Desk::of(registry), store, started: wall };
+        run.desk.settle();
+        Ok(run)
+    }
+
+    fn wall(&self) -> Duration {
+        self.started + (self.desk.now - Time::ZERO)
+    }
+
+    fn write(&mut self) {
+        while let Some(save) = self.desk.saves.pop() {
+            self.store.apply(&save);
+            self.desk.engine.command(self.desk.now, save.saved(self.wall()).into());
+            self.desk.settle();
+        }
+    }
+
+    fn run_for(&mut self, span: Duration) {
+        self.write();
+        for _ in 0..span.as_millis() / 100 {
+            self.desk.run_for(SECOND / 10);
+            self.write();
+        }
+    }
+
+    fn crash(self, downtime: Duration) -> Run {
+        let wall = self.wall() + downtime;
+        Run::start(self.store, wall, RegistryConfig::default()).unwrap()
+    }
+
+    fn stop(mut self) -> Run {
+        self.desk.engine.stop(self.desk.now);
+        self.desk.settle();
+        self.desk.saves.drain(..).for_each(|save| self.store.apply(&save));
+        self
+    }
+
+    fn ids(&self) -> Vec<u32> {
+        self.desk.games().iter().map(|listing| listing.id).collect()
+    }
+}
+
+#[test]
+fn a_stop_loses_nothing_and_owners_keep_their_games() {
+    let mut run = Run::first();
+    run.write();
+    run.desk.send(far(1), b"GAME:Go\t1\ta\xff\tt\t0\t2\ts\tdata");
+    run.desk.ask(far(2), announcement(7, 3, &chess(1).with_tag("clock", "5+3")));
+    let before = run.desk.games();
+
+    let mut run = run.stop().crash(SECOND);
+    run.write();
+    assert_eq!(run.desk.games(), before);
+    run.desk.game(far(1), "Go", 2);
+    let late = run.desk.ask(far(3), announcement(7, 2, &chess(2)));
+    assert!(matches!(late, Answer::Listed { id: 2, revision: 3, .. }));
+    assert!(matches!(run.desk.ask(far(3), Ask::Meet { id: 2 }), Answer::Introduction { .. }));
+    run.desk.game(far(4), "Go", 0);
+    assert_eq!(run.ids(), [1, 2, 3]);
+}
+
+#[test]
+fn downtime_counts_from_the_last_word() {
+    let mut run = Run::first();
+    run.write();
+    for _ in 0..2 {
+        run.desk.game(far(1), "Go", 0);
+        run.desk.announce(far(2), 1, &chess(0)).unwrap();
+        run.run_for(30 * SECOND);
+    }
+    let mut run = run.crash(30 * SECOND);
+    run.run_for(29 * SECOND);
+    assert_eq!(run.ids(), [1, 2]);
+    run.run_for(SECOND);
+    assert_eq!(run.ids(), [1]);
+
+    let mut run = run.crash(28 * MINUTE + 29 * SECOND);
+    assert_eq!(run.ids(), [1]);
+    run.write();
+    let mut run = run.crash(SECOND);
+    run.run_for(SECOND);
+    assert_eq!((run.ids(), run.store.records.len(), run.desk.deadline), (vec![], 1, None));
+}
+
+#[test]
+fn a_clock_set_back_lengthens_no_life() {
+    let mut run = Run::first();
+    run.write();
+    run.desk.announce(far(1), 1, &chess(0)).unwrap();
+    let Run { store, started, .. } = run.stop();
+    let mut run = Run::start(store, started - 600 * MINUTE, RegistryConfig::default()).unwrap();
+    run.run_for(90 * SECOND);
+    assert_eq!(run.ids(), []);
+}
+
+#[test]
+fn a_crash_loses_at_most_a_second_and_repeats_no_id() {
+    let (mut run, mut told) = (Run::first(), Vec::new());
+    for round in 0..12 {
+        run.desk.send(local(1), "LISTGAMES:New");
+        run.desk.take(local(1));
+        run.desk.game(far(round), "New", 0);
+        // The crash comes before any save, before this game's, or after it.
+        match round % 3 {
+            0 => {}
+            1 => run.write(),
+            _ => run.run_for(SECOND),
+        }
+        let heard = run.desk.ids(local(1));
+        assert_eq!(heard.len(), usize::from(round % 3 > 0));
+        told.extend(heard);
+        run = run.crash(SECOND);
+        assert_eq!(run.ids().len(), (round as usize + 1) / 3);
+    }
+    assert!(told.is_sorted_by(|a, b| a < b), "{told:?}");
+}
+
+#[test]
+fn a_removal_is_saved_and_own_games_are_not() {
+    let mut run = Run::first();
+    run.desk.engine.with(Time::ZERO, |it, now, _| it.list(now, 0, 1, &Game::new("Go"))).unwrap();
+    (1..=2).for_each(|host| run.desk.game(far(host), "Go", 0));
+    run.run_for(SECOND);
+    run.desk.send(far(1), "QUIT:");
+    run.run_for(SECOND);
+    assert_eq!(run.crash(SECOND).ids(), [3]);
+}
+
+#[test]
+fn a_store_that_fails_or_is_silent_stops_nothing() {
+    for silent in [false, true] {
+        let mut run = Run::first();
+        let save = run.desk.saves.remove(0);
+        match silent {
+            true => run.desk.run_for(5 * SECOND),
+            false => run.desk.engine.command(Time::ZERO, save.failed().into()),
+        }
+        assert_eq!(run.desk.announce(far(1), 1, &chess(0)), Ok(1));
+        run.desk.saves.extend(silent.then_some(save));
+        run.run_for(3 * SECOND);
+        assert_eq!(run.crash(SECOND).ids(), [1]);
+    }
+}
+
+#[test]
+fn new_settings_hold_for_old_games() {
+    let mut run = Run::first();
+    (1..=2).for_each(|host| run.desk.game(far(host), "Go", 0));
+    let config = RegistryConfig { bans: vec![far_ip(1).into()], ..Default::default() };
+    let Run { store, started, .. } = run.stop();
+    assert_eq!(Run::start(store, started, config).unwrap().ids(), [2]);
+}
+
+#[test]
+fn a_damaged_or_newer_store_is_refused() {
+    let mut run = Run::first();
+    run.desk.game(far(1), "Go", 0);
+    let Run { store, started, .. } = run.stop();
+    let damages: [fn(&mut Stored); 4] = [
+        |store| store.format += 1,
+        |store| store.records.values_mut().for_each(|value| value.truncate(20)),
+        |store| drop(store.records.remove(&b"registry"[..])),
+        |store| drop(store.records.insert("game 0000000000".into(), Vec::new())),
+    ];
+    for damage in damages {
+        let mut store = store.clone();
+        damage(&mut store);
+        assert!(Run::start(store, started, RegistryConfig::default()).is_err());
+    }
+}
