@@ -16,6 +16,8 @@ use crate::ogc::{Refusal, RegistryConfig};
 
 /// A budget must hold this much whatever is sent, so that short entries get no advantage.
 const AMPLE_BYTES: u32 = 512;
+/// Those who wait for a budget wake only at multiples of this, and so together.
+const ROUND: Duration = Duration::from_millis(50);
 
 #[derive(Debug)]
 pub(super) struct Subscribers {
@@ -42,7 +44,7 @@ pub(super) struct Pass {
     listing: bool,
     /// Whether the next must.
     repeat: bool,
-    /// The turns in a row in which a rate held it back.
+    /// The turns in a row in which a budget held it back.
     misses: u16,
 }
 
@@ -159,14 +161,11 @@ impl Subscribers {
             (route.remote.ip(), if trusted { config.trusted_pace } else { config.pace });
         let bytes = weight(ip, datagram.len());
         let mut ready_at = subscriber.pace.ready_at(pace, 1);
-        let needed = bytes.max(AMPLE_BYTES);
-        if !trusted && self.purse.ready_at(ip, needed) > now {
-            // Of those who wait for one budget, the least lucky goes first.
-            let head_start = Duration::from_nanos(subscriber.cursor.misses.into());
-            let delay = TOGETHER.saturating_sub(head_start).max(Duration::from_nanos(1));
-            subscriber.cursor.misses = subscriber.cursor.misses.saturating_add(1);
-            let affordable_at = self.purse.ready_at(ip, needed + AMPLE_BYTES);
-            ready_at = ready_at.max(affordable_at + delay);
+        if !trusted {
+            let affordable_at = self.purse.ready_at(ip, bytes.max(AMPLE_BYTES));
+            if affordable_at > now {
+                ready_at = ready_at.max(subscriber.cursor.miss(affordable_at));
+            }
         }
         if ready_at > now {
             return self.audience.wait(id, ready_at);
@@ -188,6 +187,16 @@ impl Subscribers {
             Step::UpToDate => self.audience.idle(id),
             _ => self.audience.enqueue(id),
         }
+    }
+}
+
+impl Pass {
+    /// Notes a turn that a budget denied, and returns when to try again: the least lucky first.
+    fn miss(&mut self, affordable_at: Time) -> Time {
+        self.misses = self.misses.saturating_add(1);
+        let (nanos, round) = (affordable_at.as_nanos(), Time::from(ROUND).as_nanos());
+        let next_round = Time::from_nanos(nanos.div_ceil(round).saturating_mul(round));
+        next_round + TOGETHER.saturating_sub(Duration::from_nanos(self.misses.into()))
     }
 }
 
