@@ -111,7 +111,10 @@ fn play_alone(options: &Options, settings: Settings, deals: Vec<Layout>) -> anyh
 
 fn play_with_friends(options: &Options, settings: Settings, server: &str) -> anyhow::Result<()> {
     let endpoint = common::endpoint(server, tarot::PORT, tarot::FRAMING)?;
-    let file = TicketFile::new(endpoint.addr(), settings.nick);
+    // Without it, only the return from another process is lost.
+    let file = TicketFile::open(endpoint.addr(), settings.nick)
+        .inspect_err(|why| log::warn!("cannot keep your seat for a later run: {why}"))
+        .ok();
     let ticket = file.as_ref().and_then(TicketFile::load);
     let settings = Settings { server: Some(server.trim().into()), ticket, ..settings };
     let entry = options.join.map(|id| settings.way_to(id)).or(options.watch.map(Entry::Watch));
@@ -140,8 +143,13 @@ fn play(
                 control.stop();
             }
         }
-        (Report::Changed, None) => {}
-        (Report::Ticket(ticket), _) => ticket_file.iter().for_each(|file| file.store(ticket)),
+        (Report::Bell, Some(open)) => open.ring(),
+        (Report::Changed | Report::Bell, None) => {}
+        (Report::Ticket(ticket), _) => {
+            if let Some(Err(why)) = ticket_file.map(|file| file.store(ticket)) {
+                log::warn!("cannot keep your seat for a later run: {why}");
+            }
+        }
         (Report::Stopped(why), _) => {
             (screen, stop) = (None, why);
             control.stop();

@@ -11,7 +11,8 @@ use ratatui::crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
     Event, MouseEventKind,
 };
-use ratatui::crossterm::{execute, terminal};
+use ratatui::crossterm::style::Print;
+use ratatui::crossterm::{SynchronizedUpdate, execute, terminal};
 use ratatui::layout::Size;
 
 use super::app::App;
@@ -64,9 +65,16 @@ impl Screen {
         // Before the game, the mouse is for copying the table's code.
         self.hold_mouse(app.deal().is_some())?;
         let mut targets = Vec::new();
-        self.terminal.draw(|frame| targets = draw::draw(app, frame))?;
+        io::stdout().sync_update(|_| {
+            self.terminal.draw(|frame| targets = draw::draw(app, frame)).map(drop)
+        })??;
         app.drawn(targets);
         Ok(())
+    }
+
+    pub fn ring(&self) {
+        // The next frame reports a terminal that is gone.
+        _ = execute!(io::stdout(), Print('\x07'));
     }
 
     fn hold_mouse(&mut self, hold: bool) -> io::Result<()> {

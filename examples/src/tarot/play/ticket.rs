@@ -1,42 +1,45 @@
 //! The way back to a seat, kept for when the program is started again.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Seek, Write};
 use std::net::SocketAddr;
-use std::path::PathBuf;
 
+use anyhow::Context;
 use oudler_runtimes::proto::tarot::wire::{Name, Ticket};
 
-/// There is one for each server and nick, so two people can share an account.
-pub struct TicketFile {
-    folder: PathBuf,
-    path: PathBuf,
-}
+/// How many programs at once can keep a seat for one server and nick.
+const SLOTS: usize = 8;
+
+/// It is locked while its program runs, so that a second one does not take the first one's seat.
+pub struct TicketFile(File);
 
 impl TicketFile {
-    pub fn new(server: SocketAddr, nick: Name) -> Option<TicketFile> {
-        let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("oudler/seats");
+    pub fn open(server: SocketAddr, nick: Name) -> anyhow::Result<TicketFile> {
+        let state = dirs::state_dir().or_else(dirs::data_local_dir);
+        let folder = state.context("you have no state folder")?.join("oudler/seats");
+        fs::create_dir_all(&folder)?;
         let name = format!("{server}-{nick}").replace(|c: char| !c.is_alphanumeric(), "-");
-        Some(TicketFile { path: folder.join(name), folder })
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).create(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        for slot in 1..=SLOTS {
+            let file = options.open(folder.join(format!("{name}.{slot}")))?;
+            if file.try_lock().is_ok() {
+                return Ok(TicketFile(file));
+            }
+        }
+        anyhow::bail!("other programs hold every file in {}", folder.display())
     }
 
     pub fn load(&self) -> Option<Ticket> {
-        fs::read_to_string(&self.path).ok()?.trim().parse().ok()
+        io::read_to_string(&self.0).ok()?.trim().parse().ok()
     }
 
-    /// A failure costs only the return from another process, so it does not stop the game.
-    pub fn store(&self, ticket: Option<Ticket>) {
-        let done = ticket.map_or_else(|| fs::remove_file(&self.path), |ticket| self.write(ticket));
-        if let Err(error) = done {
-            log::info!("cannot update {}: {error}", self.path.display());
-        }
-    }
-
-    fn write(&self, ticket: Ticket) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        writeln!(options.write(true).create(true).truncate(true).open(&self.path)?, "{ticket}")
+    pub fn store(&self, ticket: Option<Ticket>) -> io::Result<()> {
+        let mut file = &self.0;
+        file.set_len(0)?;
+        file.rewind()?;
+        ticket.map_or(Ok(()), |ticket| file.write_all(format!("{ticket}\n").as_bytes()))
     }
 }

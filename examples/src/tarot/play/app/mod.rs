@@ -27,6 +27,7 @@ use self::pace::Pacer;
 use super::words::{Lang, signed};
 
 const SECOND: Duration = Duration::from_secs(1);
+const RING_AFTER: Duration = Duration::from_secs(45);
 
 /// What the user chose, on the command line or since.
 pub struct Settings {
@@ -59,6 +60,8 @@ impl Settings {
 pub enum Report {
     /// Draw it, and call [`App::drawn`].
     Changed,
+    /// A move is due from a user who may be looking elsewhere.
+    Bell,
     /// Keep this for the next run.
     Ticket(Option<Ticket>),
     Stopped(Stop),
@@ -92,6 +95,8 @@ pub struct App {
     targets: Vec<(Rect, Target)>,
     stored_ticket: Option<Ticket>,
     awaits_drawing: bool,
+    /// When the user last did anything.
+    last_seen: Time,
     now: Time,
 }
 
@@ -116,6 +121,7 @@ impl App {
             targets: Vec::new(),
             stored_ticket: settings.ticket,
             awaits_drawing: false,
+            last_seen: Time::ZERO,
             now: Time::ZERO,
             settings,
         };
@@ -168,6 +174,12 @@ impl App {
         Some(each.collect::<Vec<_>>().join(", "))
     }
 
+    /// The question that the server has put, as a choice yet to be made.
+    fn open_choice(&self) -> Option<Choice> {
+        let question = self.player().table()?.deal?.question?;
+        Some(Choice::new(question, self.player().knowledge()))
+    }
+
     /// Carries out all that an input set off.
     fn settle(&mut self, out: &mut Outbox<'_, Report>) {
         loop {
@@ -175,7 +187,12 @@ impl App {
                 self.hear(event, out);
             }
             while let Some(beat) = self.pacer.pop(self.now, self.settings.pace) {
+                let was_asked = self.choice.is_some();
                 self.show(beat);
+                let absent = !self.is_local() && self.now - self.last_seen > RING_AFTER;
+                if absent && !was_asked && self.choice.is_some() {
+                    out.emit(Report::Bell);
+                }
             }
             self.refresh_lobby();
             if self.commands.is_empty() {
@@ -207,7 +224,7 @@ impl Machine for App {
     }
 
     fn command(&mut self, now: Time, event: Event, out: &mut Outbox<'_, Report>) {
-        self.now = now;
+        (self.now, self.last_seen) = (now, now);
         self.obey(event);
         self.settle(out);
     }

@@ -37,9 +37,7 @@ impl App {
             }
             KeyCode::Enter => self.answer(),
             KeyCode::Char('p') | KeyCode::Esc if choice.topic == Topic::Poignee => {
-                let player = self.player();
-                let open = player.table().and_then(|table| table.deal?.question);
-                self.choice = open.map(|question| Choice::new(question, player.knowledge()));
+                self.choice = self.open_choice();
             }
             KeyCode::Char('p') => self.choice = choice.poignee().or(self.choice.take()),
             KeyCode::Char('h') if choice.topic != Topic::PlayAgain => {

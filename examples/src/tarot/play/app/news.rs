@@ -7,7 +7,7 @@ use oudler_runtimes::proto::tarot::{
 };
 
 use super::pace::{Beat, Pacer};
-use super::{App, Choice, Journal, Report};
+use super::{App, Journal, Report};
 use crate::tarot::play::words::{self, Lang};
 
 impl App {
@@ -93,7 +93,9 @@ impl App {
         }
         self.remark = self.lobby.close();
         (self.table, self.pacer) = (Some(table), Pacer::default());
-        (self.reconnecting, self.after_poignee, self.last_leader) = (false, None, None);
+        (self.reconnecting, self.after_poignee) = (false, None);
+        self.last_leader =
+            self.player().knowledge().and_then(|known| Some(known.board().last_trick()?.leader));
     }
 
     /// Forgets the ticket, if it is for the table that is shown.
@@ -111,9 +113,7 @@ impl App {
                 self.journal.heading(say!(lang, "Deal {number}", "Donne {number}"));
             }
             Change::Asked if !self.pacer.holds_question() => {
-                let player = self.player();
-                let open = player.table().and_then(|table| table.deal?.question);
-                self.choice = open.map(|question| Choice::new(question, player.knowledge()));
+                self.choice = self.open_choice();
             }
             Change::PetitSec(seat) => {
                 let nick = self.nick(seat);
@@ -147,7 +147,18 @@ impl App {
                     "{nick} a dépassé le temps ({count} de suite) : un robot joue.",
                 ));
             }
-            Change::Card(seat, _) => self.last_player = Some(seat),
+            Change::Card(seat, card) => {
+                self.last_player = Some(seat);
+                if deal.called == Some(card) {
+                    let nick = self.nick(seat);
+                    self.announce(match deal.taker {
+                        Some((taker, _)) if taker == seat => {
+                            say!(lang, "{nick} plays alone.", "{nick} joue en solitaire.")
+                        }
+                        _ => say!(lang, "{nick} is the partner.", "{nick} est partenaire."),
+                    });
+                }
+            }
             Change::Trick(_) => {
                 let players = self.table.as_ref().map(|table| table.setup.players);
                 self.last_leader = players.zip(self.last_player).map(|(all, last)| all.after(last));
@@ -168,7 +179,7 @@ fn announcement(lang: Lang, nick: &str, said: Announcement) -> String {
     match said {
         Announcement::Call(card) => {
             let card = lang.card(card);
-            say!(lang, "{nick} calls {card}", "{nick} appelle {card}")
+            say!(lang, "{nick} calls {card}.", "{nick} appelle {card}.")
         }
         Announcement::Chelem => {
             say!(lang, "{nick} announces a chelem!", "{nick} annonce un chelem !")
@@ -176,7 +187,7 @@ fn announcement(lang: Lang, nick: &str, said: Announcement) -> String {
         Announcement::Poignee(cards) => {
             // Bare numbers, so that a triple one fits on a line.
             let cards = lang.cards(cards).replace(['T', 'A'], "");
-            say!(lang, "{nick}'s poignée: {cards}", "Poignée de {nick} : {cards}")
+            say!(lang, "{nick}'s poignée: {cards}", "{nick} montre sa poignée : {cards}")
         }
         Announcement::Misere(misere) => {
             let lack = match (misere.trumps, misere.heads) {

@@ -104,7 +104,7 @@ impl Page<'_, '_> {
 }
 
 /// Each suit has its own, as their symbols are small.
-fn ink(card: Card) -> Color {
+pub fn ink(card: Card) -> Color {
     Color::Indexed(match card.suit() {
         Some(Suit::Spades) => 16,
         Some(Suit::Hearts) => 160,

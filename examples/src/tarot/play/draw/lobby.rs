@@ -26,7 +26,7 @@ impl Page<'_, '_> {
             row(notes, 1),
         );
         let notice = match app.lobby.next_listing {
-            _ if app.is_local() => return,
+            _ if app.is_local() || app.lobby.form.is_some() => return,
             None => lang.pick("Connecting…", "Connexion…"),
             Some(_) => {
                 self.put(Line::from(kept.unwrap_or_default()).bold().centered(), row(notes, 0));

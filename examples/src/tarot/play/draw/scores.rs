@@ -1,5 +1,6 @@
 //! The working of a deal's score, and the running sheet.
 
+use oudler_runtimes::proto::tarot::rules::Seat;
 use oudler_runtimes::proto::tarot::wire::{BySeat, Ending, Verdict, Working};
 use oudler_runtimes::proto::tarot::{DealView, TableView};
 use ratatui::layout::{Constraint, Rect};
@@ -28,7 +29,8 @@ impl Page<'_, '_> {
             (true, _) => say!(lang, "{contract} made by {margin}", "{contract} faite de {margin}"),
             _ => say!(lang, "{contract} lost by {margin}", "{contract} chutée de {margin}"),
         };
-        let inner = self.panel(area, &title);
+        let attack = self.attack(working.taker, working.partner, 22);
+        let inner = self.panel(area, &format!("{title} · {attack}"));
         let miseres = working.miseres.iter().flatten().any(|&paid| paid != 0);
         let mut scores = vec![self.names(table, vec![Cell::new("")])];
         scores.extend(miseres.then(|| by_seat(vec!["Misère".into()], working.miseres)));
@@ -56,12 +58,10 @@ impl Page<'_, '_> {
         let blank = || vec![Cell::new(""); 3];
         let shown = table.sheet.iter().rev().skip(back).take(usize::from(inner.height) - 2);
         let deals = shown.rev().map(|deal| {
-            let nick =
-                |seat| clip(self.app.nick(seat), if deal.partner.is_some() { 7 } else { 16 });
-            let attack: Vec<_> = [deal.taker].into_iter().chain(deal.partner).map(nick).collect();
+            let attack = self.attack(deal.taker, deal.partner, 17);
             let (mark, colour) = if deal.made { ('✓', GAIN) } else { ('✗', LOSS) };
             let contract = format!("{mark} {}", words::contract(deal.contract)).fg(colour);
-            let lead = vec![deal.deal.to_string().into(), contract.into(), attack.join("+").into()];
+            let lead = vec![deal.deal.to_string().into(), contract.into(), attack.into()];
             by_seat(lead, deal.scores)
         });
         let total = by_seat(vec![Cell::new(""), "Total".into(), Cell::new("")], table.totals);
@@ -84,6 +84,12 @@ impl Page<'_, '_> {
         let [_, text, chien] = rows(inner, 1, 4);
         self.put(Text::from(lines).centered(), text);
         self.spread(ending.aside, chien);
+    }
+
+    /// The attack's names, in at most `width` columns.
+    fn attack(&self, taker: Seat, partner: Option<Seat>, width: usize) -> String {
+        let Some(partner) = partner else { return clip(self.app.nick(taker), width) };
+        [taker, partner].map(|seat| clip(self.app.nick(seat), (width - 3) / 2)).join(" + ")
     }
 
     /// What the attack had, and what it needed.

@@ -8,6 +8,7 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
 
+use super::cards::ink;
 use super::{FELT, GOLD, LIT, Page, centre, clip, felt, row, rows};
 use crate::tarot::play::app::{Choice, Target};
 use crate::tarot::play::words;
@@ -72,7 +73,7 @@ impl Page<'_, '_> {
         }
         if let Some(deal @ DealView { taker: Some((taker, contract)), .. }) = &table.deal {
             let (nick, contract) = (clip(self.app.nick(*taker), 14), words::contract(*contract));
-            parts.push(say!(lang, "{contract} by {nick}", "{contract} de {nick}"));
+            parts.push(say!(lang, "{contract} by {nick}", "{contract} ({nick})"));
             let called = deal.called.map(|card| lang.card(card));
             parts.extend(called.map(|card| say!(lang, "{card} called", "appel {card}")));
             parts.extend(deal.chelem.then(|| "chelem".into()));
@@ -105,6 +106,11 @@ impl Page<'_, '_> {
             let button = match index == choice.cursor {
                 true => format!("[{label}]").bold().patch_style(LIT),
                 false => format!(" {label} ").into(),
+            };
+            let button = match option {
+                Action::Call(card) if index == choice.cursor => button.fg(ink(card)),
+                Action::Call(card) => button.patch_style(self.chip(card).style),
+                _ => button,
             };
             line.push_span(" ");
             buttons.push((line.width() as u16, button.width() as u16, option));
