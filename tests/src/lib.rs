@@ -3,6 +3,8 @@
 pub mod bench;
 mod clients;
 mod spawned;
+#[cfg(target_os = "linux")]
+pub mod stress;
 
 pub use clients::{PATIENCE, TcpClient, UdpClient};
 pub use spawned::{LOOPBACK, Spawned};

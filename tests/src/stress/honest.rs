@@ -1,0 +1,73 @@
+//! A client that asks each service in turn, and times the answers.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow};
+
+use super::served::Served;
+use crate::{TcpClient, UdpClient};
+
+const PAUSE: Duration = Duration::from_millis(2);
+
+/// Runs `load` while the honest client asks, and returns its waits in order of length.
+pub fn while_timing(
+    served: &Served,
+    load: impl FnOnce() -> anyhow::Result<()>,
+) -> anyhow::Result<Vec<Duration>> {
+    let mut honest = Honest {
+        tarot: TcpClient::connect(served.tarot),
+        web: TcpClient::connect(served.web),
+        ogc: UdpClient::connect(served.ogc),
+    };
+    (0..3).for_each(|turn| honest.ask(turn));
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        let asking = scope.spawn(|| {
+            let turns = (0..).take_while(|_| !done.load(Ordering::Relaxed));
+            let timed = turns.map(|turn| {
+                thread::sleep(PAUSE);
+                let start = Instant::now();
+                honest.ask(turn);
+                start.elapsed()
+            });
+            timed.collect::<Vec<_>>()
+        });
+        let loaded = load();
+        done.store(true, Ordering::Relaxed);
+        let mut waits = asking.join().map_err(|_| anyhow!("the honest client got no answer"))?;
+        waits.sort();
+        loaded.context("the load failed").map(|()| waits)
+    })
+}
+
+struct Honest {
+    tarot: TcpClient,
+    web: TcpClient,
+    ogc: UdpClient,
+}
+
+impl Honest {
+    fn ask(&mut self, turn: usize) {
+        match turn % 3 {
+            0 => {
+                self.tarot.send_line("ASK_ping");
+                self.tarot.line_starting("INFO_pong");
+            }
+            1 => {
+                self.web.send("HEAD / HTTP/1.1\r\nHost: honest\r\n\r\n");
+                assert!(self.web.line().starts_with("HTTP/1.1 200"));
+                self.web.line_starting("\r");
+            }
+            _ => {
+                self.ogc.send(format!("GAME:Honest\t1\tturn {turn}\tTCP4\t1\t2\topen"));
+                if turn < 3 {
+                    self.ogc.send("LISTGAMES:Honest");
+                }
+                let wanted = format!("\tturn {turn}\t");
+                while !String::from_utf8_lossy(&self.ogc.receive()).contains(&wanted) {}
+            }
+        }
+    }
+}
