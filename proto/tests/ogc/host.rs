@@ -75,7 +75,7 @@ fn an_old_registry_gets_the_plain_dialect() {
     assert_eq!(players(&net), [1]);
     net.command(host, HostCommand::Withdraw { key: 0 });
     net.run_for(SECOND);
-    assert_eq!(players(&net), []);
+    assert!(players(&net).is_empty());
 }
 
 #[test]
