@@ -1,6 +1,6 @@
 //! The machine, as code on the loop's own thread reaches it.
 
-use oudler_proto::engine::{Engine, Machine, Outbox, Time};
+use oudler_proto::engine::{Engine, Machine, Outbox, Stats, Time};
 
 /// Direct access to a running machine, for an event handler or a frame loop.
 pub struct Control<'a, M: Machine> {
@@ -13,6 +13,11 @@ impl<M: Machine> Control<'_, M> {
     /// The machine.
     pub fn machine(&self) -> &M {
         self.engine.machine()
+    }
+
+    /// The engine's counts.
+    pub fn stats(&self) -> Stats {
+        self.engine.stats()
     }
 
     /// The machine's time.

@@ -36,12 +36,18 @@ pub fn open(node: &mut Node<Bundle>, options: &Options) -> anyhow::Result<Vec<St
             Some(framing) => node.listen(wanted, service, framing),
             None => node.bind(wanted, service),
         };
-        let addr = bound.map_err(|error| explain(name, wanted, &error))?;
+        let addr =
+            bound.map_err(|error| explain(name, wanted, &format!("--{name}-port"), &error))?;
         if let Some(game) = listener.game {
             let game = listing(game, options);
             node.handle().send(Command::Advertise { service, port: addr.port(), game })?;
         }
         lines.push(format!("{name} {scheme}://{addr}"));
+    }
+    if let Some(wanted) = options.metrics {
+        let bound = node.listen(wanted, bundle::MONITOR, web::FRAMING);
+        let addr = bound.map_err(|error| explain("metrics", wanted, "--metrics", &error))?;
+        lines.push(format!("metrics http://{addr}"));
     }
     // A registry lists the address that an announcement comes from, so it must be the served one.
     if !ip.is_unspecified() && options.ogc.announces() {
@@ -92,13 +98,15 @@ fn listing(game: &str, options: &Options) -> Game {
     }
 }
 
-fn explain(name: &str, addr: SocketAddr, error: &io::Error) -> anyhow::Error {
+fn explain(name: &str, addr: SocketAddr, flag: &str, error: &io::Error) -> anyhow::Error {
     let cause = match error.kind() {
         ErrorKind::AddrInUse => {
-            format!("the port is in use; stop what holds it, or choose another with --{name}-port")
+            format!("the port is in use; stop what holds it, or choose another with {flag}")
         }
-        ErrorKind::AddrNotAvailable => "this machine has no such address; change --bind".into(),
-        ErrorKind::PermissionDenied => format!("not permitted; choose a --{name}-port above 1023"),
+        ErrorKind::AddrNotAvailable => "this machine has no such address to bind".into(),
+        ErrorKind::PermissionDenied => {
+            format!("not permitted; choose a port above 1023 with {flag}")
+        }
         _ => error.to_string(),
     };
     anyhow!("cannot serve {name} on {addr}: {cause}")

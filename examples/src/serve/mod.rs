@@ -1,6 +1,7 @@
 //! `oudler serve`: all the servers as one machine, on one thread.
 
 mod listen;
+mod monitor;
 mod options;
 
 use std::io::Write;
@@ -39,6 +40,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         Event::Announcer(event) => report_announcement(event),
         Event::Tarot(event) => workers.handle(event),
         Event::Web(query) => answer(&query, control),
+        Event::Monitor(query) => monitor::answer(&query, control),
     })?;
     Ok(())
 }
@@ -58,6 +60,7 @@ fn parts(options: &Options) -> anyhow::Result<Parts> {
             .map(|()| tarot::serve::machine(&options.tarot, shared))
             .transpose()?,
         web: wanted(Part::Web).map(|()| web::machine(&options.web, shared, &upgrades)),
+        monitor: options.metrics.map(|_| monitor::machine()),
     })
 }
 

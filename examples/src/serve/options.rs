@@ -1,6 +1,6 @@
 //! The flags of `oudler serve`.
 
-use std::net::{AddrParseError, IpAddr};
+use std::net::{AddrParseError, IpAddr, SocketAddr};
 
 use oudler_runtimes::proto::engine::Trust;
 
@@ -12,6 +12,9 @@ pub struct Options {
     /// What to run [default: all]
     #[arg(value_name = "SERVICE", ignore_case = true)]
     services: Vec<Part>,
+    /// Serve /metrics and /health on this port; on loopback, unless an address is given
+    #[arg(long, value_name = "[ADDR:]PORT", value_parser = local_port)]
+    pub metrics: Option<SocketAddr>,
     #[command(flatten)]
     pub shared: Shared,
     #[command(flatten)]
@@ -84,4 +87,9 @@ fn ip_address(text: &str) -> Result<IpAddr, AddrParseError> {
         name if name.eq_ignore_ascii_case("localhost") => Ok([127, 0, 0, 1].into()),
         address => address.parse(),
     }
+}
+
+fn local_port(text: &str) -> Result<SocketAddr, AddrParseError> {
+    let text = text.trim();
+    text.parse().map(|port| ([127, 0, 0, 1], port).into()).or_else(|_| text.parse())
 }

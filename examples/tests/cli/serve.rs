@@ -51,7 +51,7 @@ fn a_failure_is_one_line_with_its_cause_and_cure() {
     let cases: [(&[&str], &str); 8] = [
         (&[&tarot], "in use; stop what holds it, or choose another with --tarot-port"),
         (&[&ogc], "in use; stop what holds it, or choose another with --ogc-port"),
-        (&["--bind", "192.0.2.1"], "no such address; change --bind"),
+        (&["--bind", "192.0.2.1"], "192.0.2.1:0: this machine has no such address"),
         (&["--bind", "here"], "--bind"),
         (&["--web-port=70000"], "--web-port"),
         (&["--trust", "10.0.0.0/33"], "neither an address nor a range"),
@@ -86,4 +86,22 @@ fn it_lists_its_servers_here_and_elsewhere_with_live_counts_until_it_stops() {
 
     server.process.signal("TERM").success();
     watchers[1].line_with("removed");
+}
+
+#[test]
+fn metrics_and_health_are_only_on_their_own_port_which_is_local() {
+    let server = Server::start(&["--metrics=0", "--bind=127.0.0.2"]);
+    assert_eq!(server.addr("metrics").ip().to_string(), "127.0.0.1");
+    let get = |service, path| {
+        let mut stream = TcpStream::connect(server.addr(service)).unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+        std::io::read_to_string(stream).unwrap()
+    };
+    assert!(get("web", "/metrics").starts_with("HTTP/1.1 404"));
+    assert!(get("web", "/health").starts_with("HTTP/1.1 404"));
+    assert!(get("metrics", "/health").ends_with("\r\n\r\nok\n"));
+    let metrics = get("metrics", "/metrics");
+    for line in ["oudler_web_requests_total 2", "oudler_engine_accepted_total 4", "# EOF"] {
+        assert!(metrics.lines().any(|it| it == line), "no {line} in {metrics}");
+    }
 }

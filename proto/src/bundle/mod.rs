@@ -37,6 +37,8 @@ pub const FEED: Service = Service(3);
 pub const WEB: Service = Service(4);
 /// The announcer's datagram socket. It needs no binding.
 pub const ANNOUNCER: Service = Service(5);
+/// The listener for the operator's own HTTP requests.
+pub const MONITOR: Service = Service(6);
 
 /// The machines of a [`Bundle`]. Any may be missing.
 #[derive(Default)]
@@ -49,6 +51,8 @@ pub struct Parts {
     pub tarot: Option<tarot::Server>,
     /// Serves [`WEB`], and may upgrade to [`TAROT`] and [`FEED`].
     pub web: Option<web::Server>,
+    /// Serves [`MONITOR`].
+    pub monitor: Option<web::Server>,
 }
 
 /// One machine made of the others.
@@ -57,6 +61,7 @@ pub struct Bundle {
     announcer: Option<Child<ogc::Host>>,
     tarot: Option<Child<tarot::Server>>,
     web: Option<Child<web::Server>>,
+    monitor: Option<Child<web::Server>>,
     adverts: Adverts,
 }
 
@@ -78,6 +83,8 @@ pub enum Command {
     Tarot(tarot::ServerCommand),
     /// For the web port.
     Web(web::Answer),
+    /// For the monitor.
+    Monitor(web::Answer),
 }
 
 /// What a [`Bundle`] tells the application.
@@ -92,18 +99,21 @@ pub enum Event {
     Tarot(tarot::ServerEvent),
     /// From the web port.
     Web(web::Query),
+    /// From the monitor.
+    Monitor(web::Query),
 }
 
 type Out<'a> = Outbox<'a, Event>;
 
 impl Bundle {
     /// Joins the parts.
-    pub fn new(Parts { registry, announcer, tarot, web }: Parts) -> Bundle {
+    pub fn new(Parts { registry, announcer, tarot, web, monitor }: Parts) -> Bundle {
         Bundle {
             registry: registry.map(|machine| Child::serving(OGC, machine)),
             announcer: announcer.map(|machine| Child::serving(ANNOUNCER, machine)),
             tarot: tarot.map(|machine| Child::serving(TAROT, machine)),
             web: web.map(|machine| Child::serving(WEB, machine)),
+            monitor: monitor.map(|machine| Child::serving(MONITOR, machine)),
             adverts: Adverts::default(),
         }
     }
@@ -116,6 +126,11 @@ impl Bundle {
     /// The tarot server, if there is one.
     pub fn tarot(&self) -> Option<&tarot::Server> {
         self.tarot.as_ref().map(Child::machine)
+    }
+
+    /// The web port's server, if there is one.
+    pub fn web(&self) -> Option<&web::Server> {
+        self.web.as_ref().map(Child::machine)
     }
 
     fn advertise(&mut self, now: Time, out: &mut Out<'_>) {
@@ -139,6 +154,7 @@ impl Machine for Bundle {
         pass(&mut self.announcer, now, input, out, Event::Announcer);
         pass(&mut self.tarot, now, input, out, Event::Tarot);
         pass(&mut self.web, now, input, out, Event::Web);
+        pass(&mut self.monitor, now, input, out, Event::Monitor);
         match input {
             Input::Opened { .. } | Input::Closed { .. } => self.adverts.recount_soon(now),
             Input::Timer if self.adverts.is_due(now) => self.advertise(now, out),
@@ -155,6 +171,7 @@ impl Machine for Bundle {
             Command::Registry(it) => order(&mut self.registry, now, it, out, Event::Registry),
             Command::Tarot(it) => order(&mut self.tarot, now, it, out, Event::Tarot),
             Command::Web(it) => order(&mut self.web, now, it, out, Event::Web),
+            Command::Monitor(it) => order(&mut self.monitor, now, it, out, Event::Monitor),
         }
     }
 
@@ -164,6 +181,7 @@ impl Machine for Bundle {
             self.announcer.as_ref().and_then(Child::deadline),
             self.tarot.as_ref().and_then(Child::deadline),
             self.web.as_ref().and_then(Child::deadline),
+            self.monitor.as_ref().and_then(Child::deadline),
             self.adverts.deadline(),
         ])
     }

@@ -11,7 +11,7 @@ use super::framing::{Codec, Content, Frame};
 use super::transport::{Notice, Transport};
 use super::{
     CloseReason, ConnId, EngineConfig, Framing, Input, Machine, Outbox, Refusal, Route, Service,
-    Time, Wait, Wire, canonical,
+    Stats, Time, Wait, Wire, canonical,
 };
 
 /// How long a machine rests whose timer did nothing and left its deadline in the past.
@@ -61,6 +61,7 @@ impl<M: Machine> Engine<M> {
         payload: &[u8],
     ) {
         self.advance(now);
+        self.transport.stats.bytes_in += payload.len() as u64;
         let Route { remote, local } = from.into();
         let from = Route { remote: canonical(remote), local: local.map(|ip| ip.to_canonical()) };
         if !self.stopping {
@@ -81,7 +82,8 @@ impl<M: Machine> Engine<M> {
             return Err(Refusal::Stopping);
         }
         let (peer, limits) = (canonical(peer), self.transport.config.limits);
-        self.transport.gate.admit(peer.ip())?;
+        self.transport.gate.admit(peer.ip()).inspect_err(|_| self.transport.stats.refused += 1)?;
+        self.transport.stats.accepted += 1;
         let mut connection = Connection::new(service, peer, Codec::new(framing), limits);
         (connection.phase, connection.accepted) = (Phase::Open, true);
         let conn = self.transport.connections.insert(connection);
@@ -114,6 +116,7 @@ impl<M: Machine> Engine<M> {
     /// Bytes arrived on a connection, cut anywhere.
     pub fn receive(&mut self, now: Time, conn: ConnId, bytes: &[u8]) {
         self.advance(now);
+        self.transport.stats.bytes_in += bytes.len() as u64;
         let Some(connection) = self.transport.reading_mut(conn) else { return };
         // Holds for a loop that does not ask `wants_input`, too.
         if connection.paused && connection.held.len() > connection.limits.max_backlog {
@@ -242,6 +245,11 @@ impl<M: Machine> Engine<M> {
     /// The machine.
     pub fn machine(&self) -> &M {
         &self.machine
+    }
+
+    /// Its counts.
+    pub fn stats(&self) -> Stats {
+        Stats { connections: self.transport.connections.len(), ..self.transport.stats }
     }
 
     /// Gives the machine back.

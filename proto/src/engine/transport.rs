@@ -12,7 +12,7 @@ use super::connection::{Connection, Phase};
 use super::framing::Envelope;
 use super::output::{Output, Pool};
 use super::{
-    Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Time, Timers, Wire,
+    Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Stats, Time, Timers, Wire,
 };
 
 #[derive(Debug)]
@@ -22,6 +22,7 @@ pub(super) struct Transport {
     pub gate: Gate,
     pub output: Output,
     pub pool: Pool,
+    pub stats: Stats,
     /// A message being encoded, or a connection's spans being gathered for its write.
     pub scratch: Vec<u8>,
     /// What the machine must hear as soon as its current call returns.
@@ -47,6 +48,7 @@ impl Transport {
             gate: Gate::new(config.connections.clone()),
             output: Output::new(),
             pool: Pool::default(),
+            stats: Stats::default(),
             scratch: Vec::new(),
             notices: VecDeque::new(),
             drained: VecDeque::new(),
@@ -128,6 +130,10 @@ impl Transport {
         let connection = &mut self.connections[conn];
         connection.phase = phase;
         if !mem::replace(&mut connection.reported_closed, true) {
+            if matches!(why, CloseReason::Overflow | CloseReason::Stalled) {
+                self.stats.too_slow += 1;
+                log::info!("closed {}: {why}", connection.peer);
+            }
             self.notices.push_back(Notice::Closed { conn, service: connection.service, why });
         }
         self.timers.cancel(conn);
@@ -144,6 +150,8 @@ impl Transport {
     /// Hands this turn's output to the wire.
     pub fn transmit(&mut self, now: Time, wire: &mut impl Wire) {
         if !self.output.datagrams.is_empty() {
+            let bytes: usize = self.output.datagrams.iter().map(|it| it.span.len()).sum();
+            self.stats.bytes_out += bytes as u64;
             wire.send_datagrams(self.output.datagrams());
         }
         let mut dirty = mem::take(&mut self.dirty);
@@ -202,6 +210,7 @@ impl Transport {
         connection.blocked = !unsent.is_empty();
         connection.owed_drained |= connection.blocked;
         connection.bytes_taken += taken as u64;
+        self.stats.bytes_out += taken as u64;
         Ok(taken)
     }
 

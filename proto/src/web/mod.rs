@@ -27,7 +27,7 @@ mod server;
 
 pub use config::{Asset, Config, Upgrade};
 pub use response::{Response, Status};
-pub use server::{Answer, Query, Server};
+pub use server::{Answer, Query, Server, Stats};
 
 use crate::engine::Framing;
 

@@ -12,7 +12,7 @@ use super::response::Manner;
 use super::{Asset, Config, MAX_HEADERS, Response, Status};
 use crate::engine::{
     Bucket, CloseReason, ConnId, ConnMap, ConnectionCaps, Framing, Gate, Input, Limits, Machine,
-    Outbox, Time, Timers, host_block,
+    Outbox, Printable, Time, Timers, host_block,
 };
 
 /// The most addresses whose request rate is remembered. Past it, a newcomer takes another's place.
@@ -28,6 +28,19 @@ pub struct Server {
     visitors: ConnMap<Visitor>,
     timers: Timers<ConnId>,
     budgets: BTreeMap<IpAddr, Bucket>,
+    stats: Stats,
+}
+
+/// A web server's counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The HTTP connections that are open.
+    pub connections: usize,
+    /// The requests so far, upgrades included.
+    pub requests: u64,
+    /// The requests and connections so far that were refused.
+    pub refused: u64,
 }
 
 /// A request for a path that is no asset. It must get an [`Answer`].
@@ -55,6 +68,8 @@ pub struct Answer {
 #[derive(Debug)]
 struct Visitor {
     peer: SocketAddr,
+    /// Who made the latest request, which behind a proxy is not the peer.
+    client: IpAddr,
     /// Set while the parent owes an answer.
     awaiting: Option<Manner>,
 }
@@ -71,18 +86,24 @@ impl Server {
             visitors: ConnMap::new(),
             timers: Timers::default(),
             budgets: BTreeMap::new(),
+            stats: Stats::default(),
             config,
         }
+    }
+
+    /// Its counts.
+    pub fn stats(&self) -> Stats {
+        Stats { connections: self.visitors.len(), ..self.stats }
     }
 
     fn admit(&mut self, now: Time, conn: ConnId, peer: SocketAddr, out: &mut Out<'_>) {
         if let Err(refusal) = self.gate.admit(peer.ip()) {
             let response = Response::refusal(Status::SERVICE_UNAVAILABLE, refusal);
-            return self.respond(now, conn, &response, Manner::default(), out);
+            return self.refuse(conn, peer.ip(), &response, out);
         }
         let (max_message, max_backlog) = (self.config.max_request, self.config.max_response);
         out.set_limits(conn, Limits { max_message, max_backlog, ..Limits::default() });
-        self.visitors.insert(conn, Visitor { peer, awaiting: None });
+        self.visitors.insert(conn, Visitor { peer, client: peer.ip(), awaiting: None });
         self.timers.set(conn, now + self.config.timeout);
     }
 
@@ -94,7 +115,7 @@ impl Server {
         out: &mut Out<'_>,
     ) -> Result<(), Response> {
         let refuse = |status, cause| Response::refusal(status, cause);
-        let Some(&Visitor { peer, awaiting: None }) = self.visitors.get(conn) else {
+        let Some(&Visitor { peer, awaiting: None, .. }) = self.visitors.get(conn) else {
             // Answers must keep their order; a client that pipelined asks again.
             out.close(conn);
             return Ok(());
@@ -104,6 +125,7 @@ impl Server {
         let client = request.client(peer.ip(), &self.config.proxies);
         let client = client
             .ok_or_else(|| refuse(Status::BAD_REQUEST, "X-Forwarded-For holds no address"))?;
+        self.visitors[conn].client = client;
         if !self.within_rate(now, client) {
             return Err(refuse(Status::TOO_MANY_REQUESTS, "too many requests from your address"));
         }
@@ -192,6 +214,13 @@ impl Server {
         }
     }
 
+    fn refuse(&mut self, conn: ConnId, client: IpAddr, refusal: &Response, out: &mut Out<'_>) {
+        self.stats.refused += 1;
+        log::info!("web: refused {client}: {}", Printable(refusal.body.trim_ascii()));
+        out.send(conn, (refusal, Manner::default()));
+        out.close(conn);
+    }
+
     fn within_rate(&mut self, now: Time, client: IpAddr) -> bool {
         if self.config.connections.trust.contains(client) {
             return true;
@@ -217,12 +246,11 @@ impl Server {
             CloseReason::Malformed => Some(not_http()),
             _ => None,
         };
-        if let Some(response) = last_words {
-            out.send(conn, (&response, Manner::default()));
-        }
         self.timers.cancel(conn);
-        if let Some(visitor) = self.visitors.remove(conn) {
-            self.gate.release(visitor.peer.ip());
+        let Some(visitor) = self.visitors.remove(conn) else { return };
+        self.gate.release(visitor.peer.ip());
+        if let Some(refusal) = last_words {
+            self.refuse(conn, visitor.client, &refusal, out);
         }
     }
 }
@@ -235,8 +263,9 @@ impl Machine for Server {
         match input {
             Input::Opened { conn, peer } => self.admit(now, conn, peer, out),
             Input::Message { conn, payload } => {
+                self.stats.requests += 1;
                 if let Err(refusal) = self.serve(now, conn, payload, out) {
-                    self.respond(now, conn, &refusal, Manner::default(), out);
+                    self.refuse(conn, self.visitors[conn].client, &refusal, out);
                 }
             }
             Input::Closed { conn, why } => self.part(conn, why, out),

@@ -56,7 +56,8 @@ impl Crowd {
         ];
         let client = |number: usize| {
             let (to, opening, refrain) = speeches[number % 3];
-            let from = if number.is_multiple_of(10) { Ipv4Addr::LOCALHOST } else { address(number) };
+            let from =
+                if number.is_multiple_of(10) { Ipv4Addr::LOCALHOST } else { address(number) };
             let speech = (opening, refrain.repeat(1000));
             Client { from, to, speech, said: 0, stream: None, next: Instant::now() }
         };

@@ -1,0 +1,86 @@
+//! Prometheus metrics and the health check, on a port of their own.
+
+use oudler_runtimes::Control;
+use oudler_runtimes::proto::bundle::{Bundle, Command};
+use oudler_runtimes::proto::web::{Answer, Asset, Config, Query, Response, Server, Status};
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::ConstCounter;
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::registry::Registry;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// The loop that serves the games answers it, so any answer shows that the loop turns.
+const HEALTH: Asset = Asset { path: "/health", content_type: "text/plain", body: b"ok\n" };
+
+/// Registers fields of a machine's counts under their own names.
+macro_rules! export {
+    ($metrics:expr, $prefix:literal, $stats:expr,
+        gauges { $($gauge:ident: $gauge_help:literal,)* }
+        counters { $($counter:ident: $counter_help:literal,)* }
+    ) => {
+        if let Some(stats) = $stats {
+            let metrics = $metrics.sub_registry_with_prefix($prefix);
+            $(metrics.register(stringify!($gauge), $gauge_help, ConstGauge::new(stats.$gauge as i64));)*
+            $(metrics.register(stringify!($counter), $counter_help, ConstCounter::new(stats.$counter));)*
+        }
+    };
+}
+
+pub fn machine() -> Server {
+    Server::new(Config { assets: vec![HEALTH], ..Config::default() })
+}
+
+pub fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
+    let response = if query.path == "/metrics" {
+        let mut text = String::new();
+        encode(&mut text, &metrics(control)).expect("writing to a String cannot fail");
+        Response { status: Status::OK, content_type: OPEN_METRICS, body: text.into_bytes().into() }
+    } else {
+        Response::refusal(Status::NOT_FOUND, "this port serves /metrics and /health")
+    };
+    control.command(Command::Monitor(Answer { conn: query.conn, response }));
+}
+
+fn metrics(control: &Control<'_, Bundle>) -> Registry {
+    let (bundle, mut metrics) = (control.machine(), Registry::with_prefix("oudler"));
+    export!(metrics, "engine", Some(control.stats()),
+        gauges {
+            connections: "Connections held, on all ports",
+        }
+        counters {
+            accepted: "Connections accepted",
+            refused: "Connections refused by the engine's caps",
+            too_slow: "Connections closed for not reading",
+            bytes_in: "Bytes received",
+            bytes_out: "Bytes sent",
+        }
+    );
+    export!(metrics, "ogc", bundle.registry().map(|it| it.stats()),
+        gauges {
+            games: "Games listed",
+            plain_games: "Games listed in the plain dialect",
+            subscribers: "Plain browsers subscribed",
+            followers: "Proven browsers following",
+        }
+        counters {
+            changes: "Changes to the list",
+            expired: "Games whose host fell silent",
+            received: "Datagrams received",
+            bytes_sent: "Bytes of lists and pushes",
+            introductions: "NAT introductions made",
+            refused: "Datagrams that were malformed or refused",
+            challenged: "Requests that came without proof of address",
+        }
+    );
+    export!(metrics, "web", bundle.web().map(|it| it.stats()),
+        gauges {
+            connections: "HTTP connections open",
+        }
+        counters {
+            requests: "Requests, upgrades included",
+            refused: "Requests and connections refused",
+        }
+    );
+    metrics
+}
