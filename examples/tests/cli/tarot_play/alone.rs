@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::Path;
 
+use oudler_runtimes::proto::engine::Seed;
 use oudler_runtimes::proto::tarot::rules::{
     Card, Cards, Layout, Players, Rank, Record, Seat, parse_records,
 };
+use rand::seq::IndexedRandom;
 use tempfile::tempdir;
 
-use super::terminal::{CTRL_C, ENTER, RIGHT, Terminal};
+use super::terminal::{CTRL_C, DOWN, ENTER, RIGHT, Terminal, UP};
 use super::{await_turn, cards_held, figures, hand, play_out};
 use crate::harness::oudler;
 
@@ -182,6 +184,29 @@ fn a_resize_loses_nothing_and_a_signal_gives_the_terminal_back() {
     terminal.see("Your bid:");
     terminal.signal("TERM");
     assert_eq!(terminal.end(), (true, String::new()));
+}
+
+#[test]
+fn no_run_of_keys_breaks_it() {
+    let count = std::env::var("OUDLER_KEYS").map_or(300, |count| count.parse().unwrap());
+    let keys = [
+        ENTER, ENTER, ENTER, ENTER, ENTER, RIGHT, "\x1b[D", UP, DOWN, " ", "h", "p", "!", "?", "s",
+        "j", "é",
+    ];
+    let mut random = Seed::from_number(1).random();
+    for (players, lang) in [("--players=3", "--lang=fr"), ("--players=5", "--lang=en")] {
+        let (home, nick) = (tempdir().unwrap(), format!("--nick={}", "龍".repeat(32)));
+        let mut terminal =
+            Terminal::play(home.path(), &[players, lang, &nick, "--seed=1", "--misere"]);
+        terminal.next_frame();
+        for _ in 0..count {
+            terminal.press(&[keys.choose(&mut random).unwrap()]);
+            terminal.next_frame();
+        }
+        terminal.press(&[CTRL_C]);
+        let (success, said) = terminal.end();
+        assert!(success, "{said}");
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::thread;
 
 use tempfile::tempdir;
 
-use super::terminal::{CTRL_C, DOWN, ENTER, RIGHT, Terminal};
+use super::terminal::{CTRL_C, DOWN, ENTER, RIGHT, Terminal, UP};
 use super::{await_turn, figures, hand, play_out};
 use crate::harness::Server;
 
@@ -119,8 +119,9 @@ fn a_listed_table_is_joined_and_its_clock_moves_for_the_slow() {
     let mut bob = Terminal::play(home.path(), &[&at, "--nick=Bob", "--join=nowhere"]);
     bob.see("No table has that id.");
     let mut ann = Terminal::play(home.path(), &[&at]);
-    open_table(&mut ann);
-    bob.see("1/4");
+    ann.see("No public table yet");
+    ann.press(&["n", UP, " and  friends ", ENTER]);
+    assert!(bob.see("1/4").contains("Ann-and-friends"));
     bob.press(&[ENTER]);
     ann.see("Bob sits down.");
     ann.press(&["b"]);

@@ -15,6 +15,7 @@ const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
 pub const ENTER: &str = "\r";
 pub const RIGHT: &str = "\x1b[C";
+pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
 pub const CTRL_C: &str = "\x03";
 
@@ -99,6 +100,11 @@ impl Terminal {
             assert!(self.read(limit), "the program ended:\n{}", self.text());
         }
         self.text()
+    }
+
+    #[track_caller]
+    pub fn next_frame(&mut self) {
+        assert!(self.read(Instant::now() + PATIENCE), "the program ended:\n{}", self.text());
     }
 
     /// Waits for the end, checks that the terminal is as it was, and returns whether the program

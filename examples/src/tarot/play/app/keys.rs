@@ -6,6 +6,7 @@ use oudler_runtimes::proto::tarot::rules::Action;
 use oudler_runtimes::proto::tarot::wire::{Name, Topic};
 use ratatui::crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEventKind};
 
+use super::lobby::one_word;
 use super::{App, Form};
 
 /// At four bytes each, so many characters still fit in a line of the protocol.
@@ -127,8 +128,8 @@ impl App {
                 return self.editor = Some(Editor { purpose, text });
             }
             Purpose::Chat => return self.commands.push(PlayerCommand::Chat(text)),
-            Purpose::Code => Name::id(&text).map(|id| self.go(self.settings.way_to(id))),
-            Purpose::Nick => text.parse().map(|nick| self.rename(nick)),
+            Purpose::Code => Name::id(&one_word(&text)).map(|id| self.go(self.settings.way_to(id))),
+            Purpose::Nick => one_word(&text).parse().map(|nick| self.rename(nick)),
         };
         if done.is_err() {
             self.refuse_name();

@@ -136,8 +136,8 @@ impl App {
 
     pub(super) fn refuse_name(&mut self) {
         let rule = self.settings.lang.pick(
-            "A name is one word of at most 32 characters, with no colon in a table's.",
-            "Un nom tient en un mot de 32 caractères au plus, sans deux-points pour une table.",
+            "A name has 1 to 32 characters, and a table's has no colon.",
+            "Un nom a de 1 à 32 caractères, sans deux-points pour une table.",
         );
         self.remark = Some(rule.into());
     }
@@ -174,7 +174,7 @@ impl App {
             KeyCode::Enter => {
                 self.settings.setup = form.setup;
                 // The server draws a private table's id itself.
-                match Name::id(if form.setup.private { "private" } else { &form.name }) {
+                match Name::id(&one_word(if form.setup.private { "private" } else { &form.name })) {
                     _ if form.local => self.go(self.settings.local_table(self.settings.setup)),
                     Ok(id) => self.go(Entry::Create(id, self.settings.setup)),
                     Err(_) => self.refuse_name(),
@@ -183,6 +183,11 @@ impl App {
             _ => {}
         }
     }
+}
+
+/// A name as people type it, with hyphens for its spaces.
+pub(super) fn one_word(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join("-")
 }
 
 /// The neighbour of `value` in a ring of `values`.

@@ -1,6 +1,7 @@
 //! What the server says: hearing it at once, and showing it in its time.
 
 use oudler_runtimes::proto::engine::Outbox;
+use oudler_runtimes::proto::tarot::rules::Players;
 use oudler_runtimes::proto::tarot::wire::{Announcement, Holder};
 use oudler_runtimes::proto::tarot::{
     Change, DealView, Departure, PlayerCommand, PlayerEvent, TableView,
@@ -84,6 +85,8 @@ impl App {
         if self.table.as_ref().is_none_or(|shown| shown.id != table.id) {
             self.journal = Journal::default();
             self.journal.note(lang.pick("Press ? for help.", "Tapez ? pour l'aide.").into());
+            self.table = Some(table.clone());
+            table.deal.iter().for_each(|deal| self.recall(deal));
         }
         if let Some(ticket) = self.player().ticket().filter(|ticket| ticket.table == table.id) {
             self.settings.ticket = Some(ticket);
@@ -96,6 +99,21 @@ impl App {
         (self.reconnecting, self.after_poignee) = (false, None);
         self.last_leader =
             self.player().knowledge().and_then(|known| Some(known.board().last_trick()?.leader));
+    }
+
+    /// Notes what was declared before the user arrived.
+    fn recall(&mut self, deal: &DealView) {
+        let mut changes = vec![Change::Started, Change::Taken];
+        changes.extend((!deal.chien.is_empty()).then_some(Change::Chien));
+        changes.extend((!deal.discarded_trumps.is_empty()).then_some(Change::TrumpsDiscarded));
+        for seat in Players::Five.seats() {
+            let poignee = deal.poignees[seat.index()].map(Announcement::Poignee);
+            let misere = deal.miseres[seat.index()].map(Announcement::Misere);
+            changes.extend(
+                poignee.into_iter().chain(misere).map(|said| Change::Announced(seat, said)),
+            );
+        }
+        changes.into_iter().for_each(|change| self.show_change(change, deal));
     }
 
     /// Forgets the ticket, if it is for the table that is shown.

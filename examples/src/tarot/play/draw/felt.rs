@@ -9,25 +9,25 @@ use ratatui::text::Line;
 
 use super::cards::Paper;
 use super::{GOLD, LIT, Page, centre, clip, row};
-use crate::tarot::play::words::{self, signed};
+use crate::tarot::play::words::signed;
 
 pub const WIDTH: u16 = 55;
 pub const HEIGHT: u16 = 13;
-const PLATE_WIDTH: u16 = 15;
+const PLATE_WIDTH: u16 = 16;
 
 /// Where a seat's plate and its card go.
 type Spot = ((u16, u16), (u16, u16));
 
-const BOTTOM: Spot = ((20, 10), (25, 6));
-const RIGHT: Spot = ((40, 5), (34, 5));
-const LEFT: Spot = ((0, 5), (16, 5));
+const BOTTOM: Spot = ((20, 11), (25, 7));
+const RIGHT: Spot = ((39, 6), (34, 5));
+const LEFT: Spot = ((0, 6), (16, 5));
 
 /// From the user's own seat, anticlockwise, as tarot is played.
 fn spots(players: Players) -> &'static [Spot] {
     match players {
-        Players::Three => &[BOTTOM, ((40, 2), (32, 2)), ((0, 2), (18, 2))],
-        Players::Four => &[BOTTOM, ((40, 4), (33, 4)), ((20, 0), (25, 2)), ((0, 4), (17, 4))],
-        Players::Five => &[BOTTOM, RIGHT, ((35, 0), (29, 1)), ((5, 0), (21, 1)), LEFT],
+        Players::Three => &[BOTTOM, ((39, 3), (31, 2)), ((0, 3), (19, 2))],
+        Players::Four => &[BOTTOM, ((39, 5), (33, 4)), ((20, 0), (25, 2)), ((0, 5), (17, 4))],
+        Players::Five => &[BOTTOM, RIGHT, ((34, 1), (28, 1)), ((5, 1), (22, 1)), LEFT],
     }
 }
 
@@ -36,7 +36,7 @@ impl Page<'_, '_> {
         let (area, players) = (centre(area, WIDTH, HEIGHT), table.setup.players);
         let seats = players.from(table.seat.unwrap_or_default());
         for (seat, &((x, y), (card_x, card_y))) in seats.zip(spots(players)) {
-            self.plate(table, seat, Rect::new(area.x + x, area.y + y, PLATE_WIDTH, 3));
+            self.plate(table, seat, Rect::new(area.x + x, area.y + y, PLATE_WIDTH, 2));
             if let Some(card) = table.deal.and_then(|deal| deal.trick[seat.index()]) {
                 let wins = self.app.trick_winner() == Some(seat);
                 let paper = if wins { Paper::Lit } else { Paper::Plain };
@@ -67,48 +67,42 @@ impl Page<'_, '_> {
         };
         let total = table.totals[at].filter(|_| !table.sheet.is_empty());
         let total = total.map_or(String::new(), |total| format!(" {}", signed(total)));
-        let away = table.holders[at] == Some(Holder::Away);
+
         let nick = clip(nick.as_str(), usize::from(PLATE_WIDTH).saturating_sub(2 + total.len()));
         let turn = table.deal.and_then(|deal| deal.turn).is_some_and(|(_, mover)| mover == seat);
         let name = match turn {
             true => format!("▸{nick}{total} ").bold().patch_style(LIT),
             false => format!(" {nick}{total} ").bold(),
         };
-        let mut lines = vec![Line::from(name)];
-        if let Some(deal) = &table.deal {
-            lines.extend(self.part(table, deal, seat));
-        }
-        if away {
-            lines.truncate(2);
-            lines.push(Line::from(lang.pick("(away)", "(absent)")).italic());
-        }
-        for (index, line) in (0..).zip(lines) {
-            self.put(line.centered(), row(area, index));
-        }
+        self.put(Line::from(name).centered(), row(area, 0));
+
+        let part = table.deal.as_ref().and_then(|deal| self.part(table, deal, seat));
+        let detail = match &table.deal {
+            _ if table.holders[at] == Some(Holder::Away) => {
+                Some(lang.pick("(away)", "(absent)").into())
+            }
+            Some(deal) if deal.taker.is_none() => (seat == deal.dealer && part.is_none())
+                .then(|| lang.pick("dealer", "donneur").into()),
+            Some(deal) if deal.tricks_won[at] > 0 => {
+                Some(lang.count(deal.tricks_won[at].into(), "trick", "pli"))
+            }
+            _ => None,
+        };
+        let space = if part.is_some() && detail.is_some() { " " } else { "" };
+        let (part, detail) = (part.unwrap_or_default(), detail.unwrap_or_default());
+        let status = Line::from(vec![part.bold().fg(GOLD), space.into(), detail.into()]);
+        self.put(status.centered(), row(area, 1));
     }
 
-    fn part(&self, table: &TableView, deal: &DealView, seat: Seat) -> Option<Line<'static>> {
-        let lang = self.lang;
-        let Some((taker, contract)) = deal.taker else {
-            let dealer = (seat == deal.dealer).then_some(lang.pick("dealer", "donneur").italic());
-            let bid = deal.bids[seat.index()].map(|bid| lang.bid(bid).bold().fg(GOLD));
-            return bid.or(dealer).map(Line::from);
-        };
+    /// A seat's bid, and after the bids its place in the attack, as far as the user knows it.
+    fn part(&self, table: &TableView, deal: &DealView, seat: Seat) -> Option<&'static str> {
         let holds_called = deal.called.is_some_and(|card| deal.hand.contains(card));
-        let role = if seat == taker {
-            // "Sans" and "Contre", to leave room for the tricks.
-            let short = words::contract(contract).trim_start_matches("Garde ");
-            Some(short[..1].to_uppercase() + &short[1..])
-        } else if deal.partner == Some(seat) || (holds_called && table.seat == Some(seat)) {
-            Some(lang.pick("Called", "Appelé").into())
-        } else {
-            None
-        };
-        let won = usize::from(deal.tricks_won[seat.index()]);
-        let tricks = (won > 0).then(|| lang.count(won, "trick", "pli"));
-        let space = if role.is_some() && won > 0 { " " } else { "" };
-        let (role, tricks) = (role.unwrap_or_default(), tricks.unwrap_or_default());
-        Some(Line::from(vec![role.bold().fg(GOLD), space.into(), tricks.into()]))
+        let is_partner = deal.partner == Some(seat) || (holds_called && table.seat == Some(seat));
+        match deal.taker {
+            None => deal.bids[seat.index()].map(|bid| self.lang.bid(bid)),
+            Some((taker, _)) if taker == seat => Some(self.lang.pick("Taker", "Preneur")),
+            Some(_) => is_partner.then_some(self.lang.pick("Called", "Appelé")),
+        }
     }
 }
 

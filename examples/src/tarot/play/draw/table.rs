@@ -36,6 +36,10 @@ impl Page<'_, '_> {
             Some(deal) => {
                 self.prompt(table, deal, row(prompt, 0));
                 self.hand(deal.hand, hand);
+                if table.seat.is_none() {
+                    let notice = self.lang.pick("You are watching.", "Vous regardez la partie.");
+                    self.put(Line::from(notice).italic().centered(), row(hand, 2));
+                }
             }
             None => self.invitation(table, row(prompt, 0), hand),
         }
