@@ -78,6 +78,25 @@ fn a_deal_of_each_size_is_played_scored_and_saved() {
 }
 
 #[test]
+fn a_trick_is_shown_card_by_card() {
+    let home = tempdir().unwrap();
+    let mut terminal = Terminal::play(home.path(), &["--seed=1", "--pace=fast"]);
+    terminal.see("Your bid:");
+    terminal.press(&GARDE_CONTRE);
+    await_turn(&mut terminal, 18);
+    terminal.press(&[ENTER]);
+    for laid in 1..=4 {
+        terminal.wait_for(|screen| {
+            cards_held(screen) == 17
+                && screen.matches('╭').count() == 17 + laid
+                && !screen.contains("Last trick")
+        });
+    }
+    terminal.see("wins the trick.");
+    terminal.see("Last trick");
+}
+
+#[test]
 fn the_widest_hand_shows_every_card_and_only_a_legal_discard_is_taken() {
     let home = tempdir().unwrap();
     let tens = Rank::new(10).unwrap().cards();

@@ -38,7 +38,8 @@ impl Terminal {
         let pty =
             native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_oudler"));
-        command.args(["tarot", "play", "--pace=instant", "--level=easy"]);
+        command.args(["tarot", "play", "--level=easy"]);
+        command.args((!args.contains(&"--pace=fast")).then_some("--pace=instant"));
         command.args(args);
         command.cwd(home);
         command.env_clear();

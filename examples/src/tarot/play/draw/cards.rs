@@ -94,11 +94,11 @@ impl Page<'_, '_> {
     }
 
     fn face(&self, card: Card) -> (String, char) {
-        let star = if card.is_oudler() { '★' } else { ' ' };
+        let mark = if card.is_oudler() { '★' } else { self.lang.pick('T', 'A') };
         match (card.rank().zip(card.suit()), card.trump_value()) {
             (Some((rank, suit)), _) => (self.lang.rank(rank), suit.symbol()),
-            (None, Some(value)) => (value.to_string(), star),
-            (None, None) => (card.to_string(), star),
+            (None, Some(value)) => (value.to_string(), mark),
+            (None, None) => (card.to_string(), mark),
         }
     }
 }
