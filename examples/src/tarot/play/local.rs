@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use oudler_runtimes::proto::engine::{Engine, Seed, Service};
 use oudler_runtimes::proto::tarot::rules::{Layout, Record};
 use oudler_runtimes::proto::tarot::wire::Name;
@@ -62,7 +62,7 @@ impl LocalServer {
                 }
                 _ => {}
             })?;
-            saved.context("the deals were not all saved; give another file with --records")
+            saved.map_err(|why| anyhow!("{why:#}; save the deals elsewhere with --records"))
         })?;
         Ok(LocalServer { addr, handle, thread })
     }
