@@ -2,6 +2,7 @@
 
 mod assets;
 mod games;
+mod wish;
 
 use oudler_runtimes::proto::bundle;
 use oudler_runtimes::proto::engine::{Payload, Service, Trust};

@@ -9,3 +9,4 @@ mod settings;
 mod tarot;
 mod tarot_play;
 mod tarot_tools;
+mod web;

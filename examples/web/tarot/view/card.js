@@ -1,6 +1,6 @@
 // The faces of the cards, put together from the drawings in deck.svg.
 
-import { html, svg } from "../../common/dom.js";
+import { html, redraw, svg } from "../../common/dom.js";
 import { describe } from "../wire.js";
 import { cardName, words } from "../words/index.js";
 
@@ -9,6 +9,8 @@ import { cardName, words } from "../words/index.js";
 
 const UPSIDE_DOWN = "rotate(180 50 88)";
 const COURTS = ["jack", "knight", "queen", "king"];
+/** The king of spades, the queen of hearts, the petit, the 21 and the Excuse. */
+const SHOWCASE = [27, 40, 56, 76, 77];
 /** For each rank, the heights of its pairs of pips, then those of its pips in the middle. */
 const PIPS = [
   [[], [88]],
@@ -58,6 +60,14 @@ export function cardBack() {
  */
 export function cardRow(cards) {
   return html("div", { class: "cards", "--count": cards.length }, ...cards);
+}
+
+/**
+ * Fans a few fine cards out in an element.
+ * @param {HTMLElement} element
+ */
+export function drawShowcase(element) {
+  redraw(element, null, () => SHOWCASE.map((card, at) => cardImage(card, { "--at": at - 2 })));
 }
 
 /**

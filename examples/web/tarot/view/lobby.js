@@ -6,14 +6,12 @@ import { savedSeat } from "../session.js";
 import { createRequest, settings } from "../settings.js";
 import { asName } from "../wire.js";
 import { words } from "../words/index.js";
-import { cardImage } from "./card.js";
+import { drawShowcase } from "./card.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Line, Listing } from "../wire.js" */
 
 const REFRESH_MS = 3000;
-/** The king of spades, the queen of hearts, the petit, the 21 and the Excuse. */
-const SHOWCASE = [27, 40, 56, 76, 77];
 
 export class Lobby {
   #session;
@@ -69,7 +67,7 @@ export class Lobby {
     const [say, seat, invitation] = [words(), savedSeat(lasting), this.#invitation];
     typed("nick", HTMLInputElement).placeholder = settings.nick;
     byId("solo").classList.toggle("primary", !invitation);
-    redraw(byId("showcase"), null, () => SHOWCASE.map((card, at) => cardImage(card, { "--at": at - 2 })));
+    drawShowcase(byId("showcase"));
     redraw(byId("offers"), [invitation, seat], () => [
       invitation && html("p", {}, say.invited(invitation)),
       seat && (!invitation || invitation === seat.id) && button(say.returnToSeat, () => this.#enter(seat.request)),

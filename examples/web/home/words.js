@@ -1,0 +1,46 @@
+const en = {
+  tarot: "French Tarot",
+  aboutTarot: "For three, four or five: against bots, or with friends who follow a link.",
+  playBots: "Play against bots",
+  tables: "Friends and tables",
+  tag: "A game of tag",
+  aboutTag: "A live world that everyone here shares. Open it twice, and watch yourself run.",
+  enter: "Enter the field",
+  games: "Games in the registry",
+  search: "Search by game or name",
+  notFull: "Has room",
+  notEmpty: "Has players",
+  game: "Game",
+  name: "Name",
+  players: "Players",
+  status: "Status",
+  address: "Address",
+  unavailable: "The server gives no list just now.",
+  count: (/** @type {number} */ count) => `${count || "No"} game${count === 1 ? "" : "s"}`,
+  some: (/** @type {number} */ count) => `${count} games of more. Search to find the others.`,
+};
+
+/** @type {typeof en} */
+const fr = {
+  tarot: "Tarot",
+  aboutTarot: "À trois, quatre ou cinq : contre des robots, ou entre amis grâce à un lien.",
+  playBots: "Jouer contre des robots",
+  tables: "Amis et tables",
+  tag: "Le jeu du loup",
+  aboutTag: "Un monde vivant, partagé par tous. Ouvrez-le deux fois, et regardez-vous courir.",
+  enter: "Entrer sur le terrain",
+  games: "Parties du registre",
+  search: "Chercher par jeu ou par nom",
+  notFull: "Avec de la place",
+  notEmpty: "Avec des joueurs",
+  game: "Jeu",
+  name: "Nom",
+  players: "Joueurs",
+  status: "État",
+  address: "Adresse",
+  unavailable: "Le serveur ne donne pas de liste pour l’instant.",
+  count: (count) => `${count || "Aucune"} partie${count > 1 ? "s" : ""}`,
+  some: (count) => `${count} parties parmi d’autres. Cherchez pour trouver le reste.`,
+};
+
+export const dictionaries = { en, fr };
