@@ -21,7 +21,9 @@ export function translatePage(dictionaries, changed) {
   const translate = () => {
     const word = (/** @type {string} */ key) => String(dictionaries[language][key]);
     document.documentElement.lang = language;
-    for (const element of document.querySelectorAll("[data-text], [data-label], [data-placeholder]")) {
+    for (const element of document.querySelectorAll(
+      "[data-text], [data-label], [data-placeholder]",
+    )) {
       if (!(element instanceof HTMLElement)) continue;
       const { text, label, placeholder } = element.dataset;
       if (text) element.textContent = word(text);

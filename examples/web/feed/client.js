@@ -91,7 +91,10 @@ export class Feed {
    * @param {number} [seenAt] the view time at which the player aimed
    */
   call(entity, rpc, data = "", seenAt) {
-    this.#act({ type: "rpc", entity: entity.id, rpc: within(rpc, 0, 239), data: bytesOf(data) }, seenAt);
+    this.#act(
+      { type: "rpc", entity: entity.id, rpc: within(rpc, 0, 239), data: bytesOf(data) },
+      seenAt,
+    );
   }
 
   /**
@@ -176,7 +179,8 @@ export class Feed {
    */
   #act(packet, seenAt = Infinity) {
     if (this.state !== "live") return;
-    if (Number.isFinite(seenAt)) this.#send({ type: "seen", time: Math.max(0, Math.round(seenAt)) });
+    if (Number.isFinite(seenAt))
+      this.#send({ type: "seen", time: Math.max(0, Math.round(seenAt)) });
     this.#send(packet);
   }
 
@@ -213,7 +217,11 @@ function decodeOrGiveUp(bytes) {
   try {
     const packet = decode(bytes);
     if (packet.type !== "answer" || packet.accepted) return packet;
-    return { type: "goodbye", reason: "refused", text: `the server speaks version ${packet.version}` };
+    return {
+      type: "goodbye",
+      reason: "refused",
+      text: `the server speaks version ${packet.version}`,
+    };
   } catch (error) {
     return { type: "goodbye", reason: "malformed", text: `${error}` };
   }

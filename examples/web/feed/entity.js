@@ -136,6 +136,7 @@ export class Entity {
  * @param {Pose} by
  */
 function displaced(pose, by) {
-  const sum = (/** @type {"x" | "y" | "z"} */ axis) => Math.fround(pose[axis] + Math.fround(by[axis]));
+  const sum = (/** @type {"x" | "y" | "z"} */ axis) =>
+    Math.fround(pose[axis] + Math.fround(by[axis]));
   return { x: sum("x"), y: sum("y"), z: sum("z"), rotation: by.rotation };
 }

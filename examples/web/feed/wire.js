@@ -37,7 +37,14 @@ export const FIRST_GAME_COMMAND = 128;
 const [HANDSHAKE, COMMAND, RPC] = [0, 1, 2];
 const [MOVE, OWNERSHIP] = [240, 241];
 const REASONS = /** @type {const} */ ([
-  "refused", "full", "malformed", "timedOut", "tooSlow", "kicked", "replaced", "stopping",
+  "refused",
+  "full",
+  "malformed",
+  "timedOut",
+  "tooSlow",
+  "kicked",
+  "replaced",
+  "stopping",
 ]);
 
 /**
@@ -97,13 +104,27 @@ function readCommand(from, command) {
     case 11:
       return named("destroy", { entity: from.i32() });
     case 16:
-      return named("welcome", { client: from.var(), token: from.bytes(16), resumed: from.bool(), tick: from.var(), scale: from.var() });
+      return named("welcome", {
+        client: from.var(),
+        token: from.bytes(16),
+        resumed: from.bool(),
+        tick: from.var(),
+        scale: from.var(),
+      });
     case 17:
       return named("goodbye", { reason: REASONS[from.u8()] ?? "refused", text: from.text() });
     case 18:
       return named("clock", { stamp: from.var(), time: from.var() });
     case 19:
-      return named("enter", { entity: from.var(), template: from.var(), slot: from.var(), x: from.zig(), y: from.zig(), z: from.zig(), rotation: from.u8() });
+      return named("enter", {
+        entity: from.var(),
+        template: from.var(),
+        slot: from.var(),
+        x: from.zig(),
+        y: from.zig(),
+        z: from.zig(),
+        rotation: from.u8(),
+      });
     case 20:
       return named("moves", { time: from.var(), records: readRecords(from) });
     case 21:
@@ -168,7 +189,10 @@ function writePacket(to, packet) {
     case "pong":
       return command(0).i64(packet.timestamp);
     case "join":
-      return command(16).bool(packet.token !== null).bytes(packet.token ?? []).bytes(packet.credentials);
+      return command(16)
+        .bool(packet.token !== null)
+        .bytes(packet.token ?? [])
+        .bytes(packet.credentials);
     case "leave":
       return command(17);
     case "sync":

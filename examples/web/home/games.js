@@ -34,7 +34,9 @@ const PATIENCE_MS = 10_000;
 export function watchGames(filter, report) {
   const stop = new AbortController();
   async function refresh() {
-    const list = document.hidden ? undefined : await readList(filter, stop.signal).catch(() => null);
+    const list = document.hidden
+      ? undefined
+      : await readList(filter, stop.signal).catch(() => null);
     if (stop.signal.aborted) return;
     if (list !== undefined) report(list);
     const rest = list ? list.games.length * REST_MS.game + (list.pages - 1) * REST_MS.page : 0;

@@ -10,7 +10,10 @@ import { dictionaries } from "./words.js";
 
 const MAX_ROWS = 200;
 /** The page of each game that this server hosts itself. @type {Map<string, string>} */
-const PAGES = new Map([["oudler-tarot", "tarot"], ["oudler-feed", "feed"]]);
+const PAGES = new Map([
+  ["oudler-tarot", "tarot"],
+  ["oudler-feed", "feed"],
+]);
 
 const form = typed("filter", HTMLFormElement);
 const headings = [...document.querySelectorAll("th")].filter((heading) => heading.dataset.sort);
@@ -64,7 +67,8 @@ function comparison() {
   const { compare } = new Intl.Collator(language, { numeric: true });
   const { key, sign } = order;
   return (a, b) => {
-    const first = key === "game" || key === "name" ? compare(a[key], b[key]) : a.players - b.players;
+    const first =
+      key === "game" || key === "name" ? compare(a[key], b[key]) : a.players - b.players;
     return sign * first || b.players - a.players || a.id - b.id;
   };
 }
@@ -75,10 +79,18 @@ function row(game) {
   const address = `${game.host.includes(":") ? `[${game.host}]` : game.host}:${game.port}`;
   const tags = Object.entries(game.tags).map(([key, value]) => (value ? `${key}=${value}` : key));
   const note = (/** @type {string} */ text, properties = {}) => html("small", properties, text);
-  return html("tr", {},
+  return html(
+    "tr",
+    {},
     html("td", {}, page ? html("a", { href: page }, game.game) : game.game, note(game.version)),
     html("td", {}, game.name, note(tags.join(" · ")), note(address, { class: "narrow" })),
-    html("td", {}, game.players, game.max_players > 0 && `/${game.max_players}`, note(game.status, { class: "narrow" })),
+    html(
+      "td",
+      {},
+      game.players,
+      game.max_players > 0 && `/${game.max_players}`,
+      note(game.status, { class: "narrow" }),
+    ),
     html("td", { class: "wide" }, game.status),
     html("td", { class: "wide" }, address, note(game.net_type)),
   );

@@ -40,7 +40,10 @@ export class Game {
    */
   constructor(name, tell) {
     this.#tell = tell;
-    this.feed = new Feed(socketUrl("feed"), { credentials: name, onPacket: (packet) => this.#hear(packet) });
+    this.feed = new Feed(socketUrl("feed"), {
+      credentials: name,
+      onPacket: (packet) => this.#hear(packet),
+    });
   }
 
   /**
@@ -91,7 +94,8 @@ export class Game {
 
   tag() {
     const { avatar, prey } = this;
-    if (avatar && prey) this.feed.call(avatar, RPC.tag, new Writer().var(prey.id).finish(), this.time);
+    if (avatar && prey)
+      this.feed.call(avatar, RPC.tag, new Writer().var(prey.id).finish(), this.time);
   }
 
   cloak() {
@@ -124,7 +128,8 @@ export class Game {
     if (packet.type === "goodbye") this.#tell(packet);
     if (packet.type === "rpc") {
       const by = entities.get(packet.entity);
-      if (by && packet.rpc === RPC.say) this.#tell({ type: "said", by, text: new Reader(packet.data).text() });
+      if (by && packet.rpc === RPC.say)
+        this.#tell({ type: "said", by, text: new Reader(packet.data).text() });
       if (packet.rpc === RPC.missed) this.#tell({ type: "missed" });
     }
     if (packet.type !== "command") return;
@@ -157,7 +162,8 @@ export class Game {
     for (const entity of this.feed.entities.values()) {
       const { x, y } = entity.poseAt(this.time);
       const distance = Math.hypot(x - here.x, y - here.y);
-      if (distance <= range && entity !== this.avatar && isWanted(entity)) [nearest, range] = [entity, distance];
+      if (distance <= range && entity !== this.avatar && isWanted(entity))
+        [nearest, range] = [entity, distance];
     }
     return nearest;
   }

@@ -61,7 +61,10 @@ addEventListener("pagehide", () => game.feed.leave());
 addEventListener("pageshow", (event) => event.persisted && rejoin());
 
 function join() {
-  const name = nameField.value.normalize().replace(/[\s\p{Cc}]+/gu, " ").trim();
+  const name = nameField.value
+    .normalize()
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
   return new Game([...name].slice(0, MAX_NAME).join(""), tell);
 }
 
@@ -98,7 +101,15 @@ function tell(news) {
   const log = byId("news");
   if (news.type === "said") {
     painter.showSpeech(news.by, news.text);
-    log.append(html("p", {}, html("bdi", { class: "name" }, label(news.by)), " ", html("bdi", {}, news.text)));
+    log.append(
+      html(
+        "p",
+        {},
+        html("bdi", { class: "name" }, label(news.by)),
+        " ",
+        html("bdi", {}, news.text),
+      ),
+    );
   } else if (news.type === "tagged") {
     log.append(html("p", { class: "quiet" }, words().tagged(label(news.by), label(news.target))));
   } else {
@@ -123,10 +134,20 @@ function drawPanels() {
   const leaders = game.players.toSorted((a, b) => scoreOf(b) - scoreOf(a));
   const rows = leaders
     .filter((player, rank) => rank < LEADERS || player === avatar)
-    .map((player) => ({ name: label(player), score: scoreOf(player), own: player === avatar, isIt: player === it }));
+    .map((player) => ({
+      name: label(player),
+      score: scoreOf(player),
+      own: player === avatar,
+      isIt: player === it,
+    }));
   redraw(byId("players"), rows, () =>
     rows.map((row) =>
-      html("li", { class: row.isIt ? "loss" : row.own && "name" }, html("bdi", {}, row.name), html("span", {}, row.score)),
+      html(
+        "li",
+        { class: row.isIt ? "loss" : row.own && "name" },
+        html("bdi", {}, row.name),
+        html("span", {}, row.score),
+      ),
     ),
   );
 }
@@ -138,7 +159,10 @@ function drawMeters() {
   const figure = (/** @type {number} */ value, digits = 0) =>
     value.toLocaleString(language, { maximumFractionDigits: digits });
   write("round-trip", feed.roundTrip === null ? "–" : `${figure(feed.roundTrip, 1)} ms`);
-  write("traffic", `${figure(perSecond(feed.bytes.received - meter.bytes))} ${words().bytesPerSecond}`);
+  write(
+    "traffic",
+    `${figure(perSecond(feed.bytes.received - meter.bytes))} ${words().bytesPerSecond}`,
+  );
   write("entities", figure(feed.entities.size));
   write("frames", figure(perSecond(meter.frames)));
   meter = { since: now, frames: 0, bytes: feed.bytes.received };

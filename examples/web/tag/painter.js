@@ -37,7 +37,9 @@ export class Painter {
   constructor(canvas) {
     this.#canvas = canvas;
     this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
-    new ResizeObserver(() => (this.#size = { x: canvas.clientWidth, y: canvas.clientHeight })).observe(canvas);
+    new ResizeObserver(
+      () => (this.#size = { x: canvas.clientWidth, y: canvas.clientHeight }),
+    ).observe(canvas);
   }
 
   /**
@@ -57,12 +59,18 @@ export class Painter {
       if (entity.template === AVATAR) continue;
       const pose = game.poseOf(entity);
       const colour = entity === it ? COLOUR.it : entity === pet ? COLOUR.own : COLOUR.wanderer;
-      this.#dart(this.#onCanvas(pose), pose.rotation, this.#zoom * (entity === it ? 1.1 : 0.6), colour);
+      this.#dart(
+        this.#onCanvas(pose),
+        pose.rotation,
+        this.#zoom * (entity === it ? 1.1 : 0.6),
+        colour,
+      );
     }
     if (it) this.#markIt(this.#onCanvas(game.poseOf(it)), game.field.reach);
     if (prey) this.#ring(this.#onCanvas(game.poseOf(prey)), 1.4, COLOUR.text);
     for (const player of game.players) {
-      const colour = player === avatar ? COLOUR.own : `hsl(${170 + ((player.id * 47) % 150)} 75% 72%)`;
+      const colour =
+        player === avatar ? COLOUR.own : `hsl(${170 + ((player.id * 47) % 150)} 75% 72%)`;
       this.#player(game, player, player === it ? COLOUR.it : colour);
     }
   }
@@ -74,7 +82,8 @@ export class Painter {
   #frame(game) {
     const [canvas, size, density] = [this.#canvas, this.#size, Math.min(devicePixelRatio, 2)];
     const [width, height] = [Math.round(size.x * density), Math.round(size.y * density)];
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     this.#pen.setTransform(density, 0, 0, density, 0, 0);
     this.#zoom = Math.hypot(size.x, size.y) / SPAN;
     const avatar = game.avatar ? game.poseOf(game.avatar) : { x: 0, y: 0 };
@@ -108,7 +117,12 @@ export class Painter {
   #markIt(at, reach) {
     const edge = { x: clamp(at.x, 18, this.#size.x - 18), y: clamp(at.y, 18, this.#size.y - 18) };
     if (edge.x === at.x && edge.y === at.y) return this.#ring(at, reach, COLOUR.it);
-    this.#dart(edge, (Math.atan2(at.y - this.focus.y, at.x - this.focus.x) * 128) / Math.PI, 14, COLOUR.it);
+    this.#dart(
+      edge,
+      (Math.atan2(at.y - this.focus.y, at.x - this.focus.x) * 128) / Math.PI,
+      14,
+      COLOUR.it,
+    );
   }
 
   /**
@@ -125,7 +139,11 @@ export class Painter {
     pen.arc(at.x, at.y, 1.1 * zoom, 0, 2 * Math.PI);
     pen.fill();
     this.#dart(at, pose.rotation, 0.7 * zoom, COLOUR.outside);
-    Object.assign(pen, { font: "bold 14px sans-serif", textAlign: "center", fillStyle: COLOUR.text });
+    Object.assign(pen, {
+      font: "bold 14px sans-serif",
+      textAlign: "center",
+      fillStyle: COLOUR.text,
+    });
     pen.fillText(nameOf(player) ?? "", at.x, at.y + 1.1 * zoom + 16, 160);
 
     const speech = this.#speech.get(player);

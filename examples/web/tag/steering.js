@@ -41,10 +41,15 @@ export class Steering {
    * @param {{x: number, y: number}} avatar where it is on the canvas
    */
   heading(avatar) {
-    const isDown = (/** @type {string[]} */ codes) => Number(codes.some((code) => this.#held.has(code)));
+    const isDown = (/** @type {string[]} */ codes) =>
+      Number(codes.some((code) => this.#held.has(code)));
     const pointer = this.#pointer;
-    const x = pointer ? (pointer.x - avatar.x) / FULL_SPEED_DISTANCE : isDown(KEYS.right) - isDown(KEYS.left);
-    const y = pointer ? (pointer.y - avatar.y) / FULL_SPEED_DISTANCE : isDown(KEYS.down) - isDown(KEYS.up);
+    const x = pointer
+      ? (pointer.x - avatar.x) / FULL_SPEED_DISTANCE
+      : isDown(KEYS.right) - isDown(KEYS.left);
+    const y = pointer
+      ? (pointer.y - avatar.y) / FULL_SPEED_DISTANCE
+      : isDown(KEYS.down) - isDown(KEYS.up);
     const length = Math.max(1, Math.hypot(x, y));
     return { x: x / length, y: y / length };
   }

@@ -25,7 +25,8 @@ const en = {
   resting: "You are on the bench.",
   missed: "Missed.",
   wanderer: "a wanderer",
-  tagged: (/** @type {string} */ by, /** @type {string} */ target) => `Tagged: ${target}, by ${by}.`,
+  tagged: (/** @type {string} */ by, /** @type {string} */ target) =>
+    `Tagged: ${target}, by ${by}.`,
 };
 
 /** @type {typeof en} */

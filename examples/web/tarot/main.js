@@ -95,7 +95,8 @@ function draw() {
   document.title = (table?.question ? `● ${words().yourTurn} · ` : "") + words().title;
   if (!table) lobby.draw();
   // A catch-up is drawn once, when it is complete.
-  if (table && (table.live || session.status !== "open")) drawTable({ session, table, choice, changed });
+  if (table && (table.live || session.status !== "open"))
+    drawTable({ session, table, choice, changed });
 }
 
 /** @param {Scene} scene */

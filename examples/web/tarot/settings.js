@@ -12,7 +12,8 @@ for (const field of document.querySelectorAll("[data-remember]")) {
   const isBox = field instanceof HTMLInputElement && field.type === "checkbox";
   if (saved !== null) {
     if (isBox) field.checked = saved === "true";
-    else if (field instanceof HTMLInputElement && field.type === "radio") field.checked = field.value === saved;
+    else if (field instanceof HTMLInputElement && field.type === "radio")
+      field.checked = field.value === saved;
     else field.value = saved;
   }
   field.addEventListener("input", () => lasting.set(key, isBox ? `${field.checked}` : field.value));
@@ -44,7 +45,10 @@ export const settings = {
 export function createRequest(kind) {
   const form = new FormData(typed("setup", HTMLFormElement));
   const id = kind === "casual" ? asName(typed("table-name", HTMLInputElement).value) : "";
-  const options = [`level=${form.get("level")}`, ...["misere", "petit_imprenable"].filter(isTicked)];
+  const options = [
+    `level=${form.get("level")}`,
+    ...["misere", "petit_imprenable"].filter(isTicked),
+  ];
   return ["create", kind, form.get("players"), id || "table private", ...options].join(" ");
 }
 

@@ -246,7 +246,8 @@ function parseRow([deal, taker, partner, contract, made, ...rest]) {
 
 /** @param {string[]} args */
 function parseWorking([taker, partner, ...rest]) {
-  const [target, margin, multiplier, contract, poignees, petitAuBout, chelem, unit] = rest.map(Number);
+  const [target, margin, multiplier, contract, poignees, petitAuBout, chelem, unit] =
+    rest.map(Number);
   const sides = { taker: Number(taker) - 1, partner: seatSlot(partner) };
   const bonuses = { poignees, petitAuBout, chelem, miseres: scores(rest.slice(8)) };
   return { ...sides, target, margin, multiplier, contract, ...bonuses, unit };

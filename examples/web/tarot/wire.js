@@ -76,6 +76,9 @@ export function describe(card) {
  * @param {string} text
  */
 export function asName(text) {
-  const word = text.normalize().trim().replace(/[\s:\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, "_");
+  const word = text
+    .normalize()
+    .trim()
+    .replace(/[\s:\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, "_");
   return [...(slot(word) ?? "")].slice(0, 32).join("");
 }

@@ -17,8 +17,14 @@ export async function relay(test, port) {
   const listener = createServer((near) => {
     if (!isUp) return void near.destroy();
     const far = connect(port, "127.0.0.1");
-    for (const [from, to] of [[near, far], [far, near]]) {
-      from.setNoDelay().on("error", () => to.destroy()).pipe(to);
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      from
+        .setNoDelay()
+        .on("error", () => to.destroy())
+        .pipe(to);
       sockets.push(from);
     }
   });

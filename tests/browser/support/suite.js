@@ -26,7 +26,10 @@ export async function site(test, ...flags) {
   test.after(async () => {
     await Promise.all(visitors.map(({ page }) => page.context().close()));
     await server.stop();
-    assert.deepEqual(visitors.flatMap(({ faults }) => faults), []);
+    assert.deepEqual(
+      visitors.flatMap(({ faults }) => faults),
+      [],
+    );
   });
 
   /**

@@ -1,7 +1,9 @@
 // Playing tarot: through the page as a person would, and over TCP.
 
+import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
+import { PATIENCE_MS } from "./browser.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -26,10 +28,12 @@ export async function question(page) {
  */
 export async function playUntil(page, last, { bid = "Pass", cards = Infinity } = {}) {
   const played = [];
-  for (let topic; (topic = await question(page)) !== last && played.length < cards; ) {
+  for (let topic; (topic = await question(page)) !== last && played.length < cards;) {
     if (topic === "bid") {
       const wanted = page.getByRole("button", { name: bid, exact: true });
-      await ((await wanted.isEnabled()) ? wanted : page.locator("#actions button").first()).press("Enter");
+      await ((await wanted.isEnabled()) ? wanted : page.locator("#actions button").first()).press(
+        "Enter",
+      );
     } else if (topic === "card") {
       const card = page.locator(LEGAL).first();
       played.push(Number(await card.getAttribute("data-card")));
@@ -77,7 +81,8 @@ export function tcpPlayer(port, nick, request) {
 
   /** The words of the latest line of that name, once there is one. @param {string} name */
   async function heard(name) {
-    while (!latest.has(name)) await new Promise((resolve) => lines.once("line", resolve));
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    while (!latest.has(name)) await once(lines, "line", { signal });
     return /** @type {string[]} */ (latest.get(name));
   }
   return { send, heard, close: () => void socket.destroy() };

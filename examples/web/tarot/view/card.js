@@ -20,9 +20,15 @@ const PIPS = [
   [[52, 124], [88]],
   [[44, 88, 132], []],
   [[36, 88, 140], [62]],
-  [[36, 88, 140], [62, 114]],
+  [
+    [36, 88, 140],
+    [62, 114],
+  ],
   [[32, 66, 110, 144], [88]],
-  [[30, 72, 104, 146], [51, 125]],
+  [
+    [30, 72, 104, 146],
+    [51, 125],
+  ],
 ];
 
 /** Puts the drawings into the page: the security policy lets no `use` reach into another file. */
@@ -102,20 +108,31 @@ function face(card) {
  */
 function suitFace(suit, rank) {
   const corner = () => [index(letter(rank)), use(suit, "translate(16.5 47) scale(1.05)")];
-  if (rank > 10) return [...bothWays(() => [use(COURTS[rank - 11])]), use("sash"), ...bothWays(corner)];
+  if (rank > 10)
+    return [...bothWays(() => [use(COURTS[rank - 11])]), use("sash"), ...bothWays(corner)];
 
   const [pairs, singles] = PIPS[rank - 1];
   const size = rank === 1 ? 1.8 : rank < 4 ? 1.25 : 0.8;
   const pip = (/** @type {number} */ x, /** @type {number} */ y) =>
     use(suit, `translate(${x} ${y}) scale(${y > 88 ? -size : size})`);
-  const pips = [...pairs.flatMap((y) => [pip(41, y), pip(59, y)]), ...singles.map((y) => pip(50, y))];
+  const pips = [
+    ...pairs.flatMap((y) => [pip(41, y), pip(59, y)]),
+    ...singles.map((y) => pip(50, y)),
+  ];
   return [use("frame"), ...pips, ...bothWays(corner)];
 }
 
 /** @param {number} rank 0 for the Excuse */
 function trumpFace(rank) {
-  const band = () => [use("band"), rank ? index(`${rank}`) : use("star", "translate(18 21) scale(1.3)")];
-  return [use(rank ? "landscape" : "stage"), use(`trump-${rank}`, "translate(50 122)"), ...bothWays(band)];
+  const band = () => [
+    use("band"),
+    rank ? index(`${rank}`) : use("star", "translate(18 21) scale(1.3)"),
+  ];
+  return [
+    use(rank ? "landscape" : "stage"),
+    use(`trump-${rank}`, "translate(50 122)"),
+    ...bothWays(band),
+  ];
 }
 
 /** @param {() => SVGElement[]} half */

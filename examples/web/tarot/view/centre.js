@@ -50,7 +50,9 @@ export function shareLink(table, purpose) {
 /** @param {Scene} scene */
 function invitation({ table, session }) {
   const canStart = table.kind === "casual" && table.me !== null;
-  return html("section", { class: "panel invitation" },
+  return html(
+    "section",
+    { class: "panel invitation" },
     html("h2", {}, words().waitingForPlayers),
     html("p", { class: "quiet" }, words().sendLink),
     shareLink(table, "join"),
@@ -70,7 +72,11 @@ function callableCards({ choice }) {
 
 /** @param {number} length */
 function faceDown(length) {
-  return html("div", { class: "face-down", "aria-hidden": "true" }, cardRow(Array.from({ length }, cardBack)));
+  return html(
+    "div",
+    { class: "face-down", "aria-hidden": "true" },
+    cardRow(Array.from({ length }, cardBack)),
+  );
 }
 
 /**
@@ -78,7 +84,9 @@ function faceDown(length) {
  * @param {Spread} shown
  */
 function spread({ nicks }, { kind, seat, cards }) {
-  return html("figure", { class: "spread" },
+  return html(
+    "figure",
+    { class: "spread" },
     html("figcaption", {}, words().spreads[kind](nicks[seat ?? 0] ?? "")),
     cardRow(sorted(cards).map((card) => cardImage(card))),
   );

@@ -27,7 +27,14 @@ export function drawHand(scene) {
   redraw(hand, [table.id, table.deal?.number], () => []);
   const elements = reconcile(cards);
   const current = elements.find((element) => element === document.activeElement);
-  const stop = current ?? elements[Math.max(0, cards.findIndex((card) => offered.includes(card)))];
+  const stop =
+    current ??
+    elements[
+      Math.max(
+        0,
+        cards.findIndex((card) => offered.includes(card)),
+      )
+    ];
   cards.forEach((card, at) => {
     const isOffered = offered.includes(card);
     elements[at].classList.toggle("picked", isOffered && choice.picked.has(card));
@@ -59,7 +66,8 @@ export function sorted(cards) {
 function press({ choice, changed }, card, event) {
   // A finger is wider than the edge of a card, so its first touch only picks.
   const isUnsure = event.pointerType === "touch" && !settings.oneTap && choice.offered.length > 1;
-  if (choice.question?.topic === "card" && (!isUnsure || choice.picked.has(card))) choice.submit([card]);
+  if (choice.question?.topic === "card" && (!isUnsure || choice.picked.has(card)))
+    choice.submit([card]);
   else choice.toggle(card);
   changed();
 }
@@ -90,7 +98,12 @@ function arrange(elements) {
     const count = Math.min(perRow, elements.length - row * perRow);
     const fromMiddle = (at % perRow) - (count - 1) / 2;
     const gaps = Math.max(1, perRow - 1);
-    set(element, { "--at": at, "--from-middle": fromMiddle, "--gaps": gaps, "--behind": rows - 1 - row });
+    set(element, {
+      "--at": at,
+      "--from-middle": fromMiddle,
+      "--gaps": gaps,
+      "--behind": rows - 1 - row,
+    });
   });
 }
 

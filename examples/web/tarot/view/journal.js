@@ -33,7 +33,7 @@ export class Journal {
       session.send(`SAY_chat ${text}`);
       field.value = "";
     };
-    field.onkeydown = ({ key }) => key === "Escape" && field.blur();
+    field.addEventListener("keydown", ({ key }) => key === "Escape" && field.blur());
     chat.ontoggle = () => {
       opener.classList.remove("unread");
       log.scrollTop = log.scrollHeight;
@@ -53,7 +53,8 @@ export class Journal {
     if (name === "INFO_chat") this.#chat(args[1], args.slice(2).join(" "));
     if (name === "INFO_resume") this.#noteComings(table);
     if (name === "INFO_deal") this.#spokenCards.clear();
-    if (name === "INFO_game_stopped") toast(words().stopped(table.nicks[Number(args[0]) - 1] ?? ""));
+    if (name === "INFO_game_stopped")
+      toast(words().stopped(table.nicks[Number(args[0]) - 1] ?? ""));
     if (name === "INFO_table_closed") toast(words().closed[args[0]]);
     const played = this.#newCards(table);
     if (!table.live) return;
@@ -61,7 +62,8 @@ export class Journal {
     const bidder = table.deal?.turn ?? 0;
     const bid = name === "INFO_bids" && table.deal?.bids[bidder];
     if (bid) speak(`${table.nicks[bidder]}: ${words().bids[bid]}`);
-    if (name === "INFO_trick_winner") speak(words().winsTrick(table.nicks[Number(args[0]) - 1] ?? ""));
+    if (name === "INFO_trick_winner")
+      speak(words().winsTrick(table.nicks[Number(args[0]) - 1] ?? ""));
     if (name.startsWith("ASK_") && table.question) speak(words().yourTurn);
     const news = newsOf(line, table);
     if (news) write({ class: "news" }, news);

@@ -27,7 +27,10 @@ export class Lobby {
     byId("nick").onkeydown = ({ key }) => {
       if (key === "Enter") byId("lobby").querySelector("button")?.click();
     };
-    setInterval(() => session.inLobby && !document.hidden && session.send("ASK_game_list"), REFRESH_MS);
+    setInterval(
+      () => session.inLobby && !document.hidden && session.send("ASK_game_list"),
+      REFRESH_MS,
+    );
   }
 
   /**
@@ -53,7 +56,8 @@ export class Lobby {
    */
   hear({ name, args }) {
     const { table, inLobby } = this.#session;
-    if (name === "INFO_live" || (name === "ERROR" && args[0] === "no_table")) this.#invitation = null;
+    if (name === "INFO_live" || (name === "ERROR" && args[0] === "no_table"))
+      this.#invitation = null;
     if (name === "INFO_live" && table) {
       const place = new URLSearchParams({ [table.me === null ? "watch" : "join"]: table.id });
       history.replaceState(null, "", `#${place}`);
@@ -70,12 +74,16 @@ export class Lobby {
     drawShowcase(byId("showcase"));
     redraw(byId("offers"), [invitation, seat], () => [
       invitation && html("p", {}, say.invited(invitation)),
-      seat && (!invitation || invitation === seat.id) && button(say.returnToSeat, () => this.#enter(seat.request)),
+      seat &&
+        (!invitation || invitation === seat.id) &&
+        button(say.returnToSeat, () => this.#enter(seat.request)),
       invitation && button(say.join, () => this.go("join", invitation), { class: "primary" }),
       invitation && button(say.watch, () => this.go("watch", invitation)),
     ]);
     redraw(byId("tables"), listings, () =>
-      listings.length > 0 ? listings.map((listing) => this.#row(listing)) : [html("li", { class: "quiet" }, say.noTables)],
+      listings.length > 0
+        ? listings.map((listing) => this.#row(listing))
+        : [html("li", { class: "quiet" }, say.noTables)],
     );
   }
 
@@ -88,7 +96,9 @@ export class Lobby {
   #row({ id, seated, players }) {
     const action = (/** @type {"join" | "watch"} */ verb) =>
       button(words()[verb], () => this.go(verb, id), { "aria-label": `${words()[verb]} ${id}` });
-    return html("li", {},
+    return html(
+      "li",
+      {},
       html("bdi", {}, id),
       html("span", { class: "quiet" }, `${seated}/${players}`),
       seated < players && action("join"),

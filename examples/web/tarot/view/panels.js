@@ -16,7 +16,9 @@ export function drawStatus(session) {
   const { status } = session;
   redraw(byId("status"), status, () => {
     if (status === "lost") return [words().reconnecting];
-    return status === "replaced" ? [words().replaced, button(words().playHere, () => session.reclaim())] : [];
+    return status === "replaced"
+      ? [words().replaced, button(words().playHere, () => session.reclaim())]
+      : [];
   });
 }
 
@@ -38,16 +40,28 @@ export function drawSheet(table) {
   const { seats, nicks, totals, sheet } = table;
   const body = byId("sheet-body");
   const isRedrawn = redraw(body, [table.id, nicks, totals, sheet.length], () => [
-    html("table", {},
-      html("thead", {},
-        html("tr", {},
+    html(
+      "table",
+      {},
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
           html("td"),
-          ...seats.map((seat) => html("th", { scope: "col", title: nicks[seat] }, nicks[seat] ?? "–")),
+          ...seats.map((seat) =>
+            html("th", { scope: "col", title: nicks[seat] }, nicks[seat] ?? "–"),
+          ),
         ),
       ),
       html("tbody", {}, ...sheet.map((row) => sheetRow(table, row))),
-      html("tfoot", {},
-        html("tr", {},
+      html(
+        "tfoot",
+        {},
+        html(
+          "tr",
+          {},
           html("th", { scope: "row" }, words().total),
           ...seats.map((seat) => html("td", { class: tone(totals[seat]) }, signed(totals[seat]))),
         ),
@@ -66,9 +80,16 @@ export function drawLastTrick({ deal, seats, nicks, players }) {
     return seats.map((step) => {
       const seat = (last.leader + step) % players;
       const isWinner = seat === last.winner;
-      return html("figure", { class: isWinner && "winning" },
+      return html(
+        "figure",
+        { class: isWinner && "winning" },
         cardImage(last.cards[seat] ?? 0),
-        html("figcaption", {}, nicks[seat], isWinner && html("span", { class: "spoken" }, ` (${words().winner})`)),
+        html(
+          "figcaption",
+          {},
+          nicks[seat],
+          isWinner && html("span", { class: "spoken" }, ` (${words().winner})`),
+        ),
       );
     });
   });
@@ -90,9 +111,18 @@ export function drawRules() {
 function sheetRow({ seats }, row) {
   const say = words();
   const contract = html("abbr", { title: say.bids[row.contract] }, say.shortBids[row.contract]);
-  const side = (/** @type {number} */ seat) => (seat === row.taker ? "taker" : seat === row.partner && "partner");
-  return html("tr", {},
+  const side = (/** @type {number} */ seat) =>
+    seat === row.taker ? "taker" : seat === row.partner && "partner";
+  return html(
+    "tr",
+    {},
     html("th", { scope: "row" }, `${row.deal} `, contract),
-    ...seats.map((seat) => html("td", { "data-side": side(seat), class: tone(row.scores[seat]) }, signed(row.scores[seat]))),
+    ...seats.map((seat) =>
+      html(
+        "td",
+        { "data-side": side(seat), class: tone(row.scores[seat]) },
+        signed(row.scores[seat]),
+      ),
+    ),
   );
 }

@@ -47,8 +47,11 @@ function waiting({ deal, nicks, me }) {
   const say = words();
   if (!deal || deal.result?.isVoid) return "";
   if (deal.result) return say.waitingForOthers;
-  if (deal.winner !== null) return deal.winner === me ? say.youWinTrick : say.winsTrick(nicks[deal.winner] ?? "");
-  return deal.turn === null || deal.turn === me ? "" : (say.doing[deal.topic]?.(nicks[deal.turn] ?? "") ?? "");
+  if (deal.winner !== null)
+    return deal.winner === me ? say.youWinTrick : say.winsTrick(nicks[deal.winner] ?? "");
+  return deal.turn === null || deal.turn === me
+    ? ""
+    : (say.doing[deal.topic]?.(nicks[deal.turn] ?? "") ?? "");
 }
 
 /**
@@ -67,7 +70,10 @@ function controls({ session, choice }, { topic, choices, hint }) {
   switch (topic) {
     case "bid": {
       const bids = BIDS.map((bid) => {
-        const properties = { disabled: !choices.includes(bid), class: hint?.[0] === bid && "primary" };
+        const properties = {
+          disabled: !choices.includes(bid),
+          class: hint?.[0] === bid && "primary",
+        };
         return answer(say.bids[bid], `SAY_bid ${bid}`, properties);
       });
       return [...bids, advise];
@@ -85,7 +91,11 @@ function controls({ session, choice }, { topic, choices, hint }) {
         advise,
       ];
     case "poignee":
-      return [submit(say.show(choice.picked.size)), answer(say.keepHidden, "SAY_announce NONE"), advise];
+      return [
+        submit(say.show(choice.picked.size)),
+        answer(say.keepHidden, "SAY_announce NONE"),
+        advise,
+      ];
     case "play_again":
       return [answer(say.nextDeal, "SAY_play_again YES", { class: "primary" })];
     default:

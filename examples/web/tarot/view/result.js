@@ -15,24 +15,37 @@ export function resultPanel(table) {
   const { result, working } = table.deal ?? {};
   if (!result || !working) return html("p", { class: "panel void" }, headline(table));
   const say = words();
-  const attack = [working.taker, working.partner].flatMap((seat) => (seat === null ? [] : table.nicks[seat]));
-  return html("section", { class: "panel result", tabindex: 0, "aria-label": say.result },
-    html("header", {},
+  const attack = [working.taker, working.partner].flatMap((seat) =>
+    seat === null ? [] : table.nicks[seat],
+  );
+  return html(
+    "section",
+    { class: "panel result", tabindex: 0, "aria-label": say.result },
+    html(
+      "header",
+      {},
       html("h2", { class: result.made ? "gain" : "loss" }, headline(table)),
       html("p", { class: "quiet" }, attack.join(" & ")),
     ),
     gauge(result, working),
     workingTable(result, working),
-    html("ul", { class: "shares" },
+    html(
+      "ul",
+      { class: "shares" },
       ...table.seats.map((seat) =>
-        html("li", { class: seat === table.me && "own" },
+        html(
+          "li",
+          { class: seat === table.me && "own" },
           html("bdi", {}, table.nicks[seat]),
           html("strong", { class: tone(result.scores[seat]) }, signed(result.scores[seat])),
-          working.miseres[seat] !== 0 && html("small", {}, `${say.tags.MISERE} ${signed(working.miseres[seat])}`),
+          working.miseres[seat] !== 0 &&
+            html("small", {}, `${say.tags.MISERE} ${signed(working.miseres[seat])}`),
         ),
       ),
     ),
-    html("figure", {},
+    html(
+      "figure",
+      {},
       html("figcaption", { class: "quiet" }, say.aside),
       cardRow(sorted(result.aside).map((card) => cardImage(card))),
     ),
@@ -49,7 +62,9 @@ export function headline({ deal, nicks }) {
     return say.outcome(say.bids[deal.result.contract], deal.result.made, deal.working.margin);
   }
   const isBid = deal?.bids.some(Boolean);
-  return !deal || deal.petitSec === null || isBid ? say.allPassed : say.voidPetitSec(nicks[deal.petitSec] ?? "");
+  return !deal || deal.petitSec === null || isBid
+    ? say.allPassed
+    : say.voidPetitSec(nicks[deal.petitSec] ?? "");
 }
 
 /** @param {number} score */
@@ -63,7 +78,9 @@ export function tone(score) {
  */
 function gauge({ points, oudlers, made }, { target }) {
   const shares = { "--made": points / DECK_POINTS, "--target": target / DECK_POINTS };
-  return html("div", {},
+  return html(
+    "div",
+    {},
     html("div", { class: `gauge ${made ? "gain" : "loss"}`, ...shares }),
     html("p", {}, words().pointsMade(decimal(points), target, oudlers)),
   );
@@ -77,10 +94,16 @@ function workingTable(result, working) {
   const say = words();
   const row = (/** @type {string} */ label, /** @type {number} */ value) =>
     html("tr", {}, html("th", { scope: "row" }, label), html("td", {}, signed(value)));
-  const bonus = (/** @type {string} */ label, /** @type {number} */ value) => value !== 0 && row(label, value);
+  const bonus = (/** @type {string} */ label, /** @type {number} */ value) =>
+    value !== 0 && row(label, value);
   const base = Math.abs(working.contract) / working.multiplier - working.margin;
-  return html("table", { class: "working" },
-    row(`${say.bids[result.contract]} (${base} + ${working.margin}) × ${working.multiplier}`, working.contract),
+  return html(
+    "table",
+    { class: "working" },
+    row(
+      `${say.bids[result.contract]} (${base} + ${working.margin}) × ${working.multiplier}`,
+      working.contract,
+    ),
     bonus(say.tags.POIGNEE, working.poignees),
     bonus(say.petitAuBout, working.petitAuBout),
     bonus(say.tags.CHELEM, working.chelem),

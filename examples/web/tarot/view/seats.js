@@ -13,9 +13,24 @@ import { cardChip } from "./card.js";
  * @type {Record<number, number[][]>}
  */
 const PLACES = {
-  3: [[0, 1, 0, 0.52], [1, -0.6, 0.62, -0.52], [-1, -0.6, -0.62, -0.52]],
-  4: [[0, 1, 0, 0.53], [1, 0, 1.08, 0], [0, -1, 0, -0.53], [-1, 0, -1.08, 0]],
-  5: [[0, 1, 0, 0.55], [1, 0.3, 1.08, 0.5], [0.6, -1, 0.56, -0.54], [-0.6, -1, -0.56, -0.54], [-1, 0.3, -1.08, 0.5]],
+  3: [
+    [0, 1, 0, 0.52],
+    [1, -0.6, 0.62, -0.52],
+    [-1, -0.6, -0.62, -0.52],
+  ],
+  4: [
+    [0, 1, 0, 0.53],
+    [1, 0, 1.08, 0],
+    [0, -1, 0, -0.53],
+    [-1, 0, -1.08, 0],
+  ],
+  5: [
+    [0, 1, 0, 0.55],
+    [1, 0.3, 1.08, 0.5],
+    [0.6, -1, 0.56, -0.54],
+    [-0.6, -1, -0.56, -0.54],
+    [-1, 0.3, -1.08, 0.5],
+  ],
 };
 /** The clock shows only when it starts to matter. */
 const HURRY_SECONDS = 30;
@@ -92,22 +107,40 @@ function portrait({ nick, holder, total, deals, tricks, bid, called, tags }) {
   const say = words();
   const robot = svg("svg", { viewBox: "0 0 24 24" }, svg("use", { href: "#icon-bot" }));
   const likeness = holder === "BOT" ? robot : [...(nick ?? "+")][0].toUpperCase();
-  const labelled = (/** @type {string} */ label) => ({ role: "img", "aria-label": label, title: label });
+  const labelled = (/** @type {string} */ label) => ({
+    role: "img",
+    "aria-label": label,
+    title: label,
+  });
   return [
-    html("span", { class: "avatar" },
+    html(
+      "span",
+      { class: "avatar" },
       html("span", { "aria-hidden": "true" }, likeness),
       deals && html("span", { class: "dealer", ...labelled(say.dealer) }, "D"),
       html("span", { class: "clock", role: "timer" }),
     ),
-    html("span", { class: "who" },
+    html(
+      "span",
+      { class: "who" },
       html("bdi", { class: "nick", title: nick }, nick ?? say.freeSeat),
-      html("span", { class: "counts" },
+      html(
+        "span",
+        { class: "counts" },
         total !== null && html("span", { title: say.total }, signed(total)),
         tricks > 0 && html("span", { class: "tricks", ...labelled(say.tricks(tricks)) }, tricks),
       ),
     ),
-    html("span", { class: "tags" },
-      bid && html("span", { class: "tag", "data-tag": bid }, say.bids[bid], called !== null && cardChip(called)),
+    html(
+      "span",
+      { class: "tags" },
+      bid &&
+        html(
+          "span",
+          { class: "tag", "data-tag": bid },
+          say.bids[bid],
+          called !== null && cardChip(called),
+        ),
       ...tags.map((tag) => html("span", { class: "tag", "data-tag": tag }, say.tags[tag])),
     ),
   ];

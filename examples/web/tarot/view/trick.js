@@ -40,7 +40,11 @@ export function drawTrick(table) {
     if (!lying.has(card)) {
       const label = `${table.nicks[seat]}: ${cardName(card)}`;
       const tilt = ((card * 7) % 9) - 4;
-      const element = cardImage(card, { ...placeOf(table, seat), "--tilt": tilt, "aria-label": label });
+      const element = cardImage(card, {
+        ...placeOf(table, seat),
+        "--tilt": tilt,
+        "aria-label": label,
+      });
       lying.set(card, trick.appendChild(element));
       const from = byId("hand").querySelector(`[data-card="${card}"]`) ?? seatElement(seat);
       fly(element, isArrival ? null : from, "in");

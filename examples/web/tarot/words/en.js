@@ -67,7 +67,13 @@ export const en = {
   trump: (/** @type {number} */ rank) => `trump ${rank}`,
   suitCard: (/** @type {string} */ rank, /** @type {string} */ suit) => `${rank} of ${suit}`,
   /** @type {Record<string, string>} */
-  bids: { PASSE: "Pass", PRISE: "Prise", GARDE: "Garde", SANS: "Garde sans", CONTRE: "Garde contre" },
+  bids: {
+    PASSE: "Pass",
+    PRISE: "Prise",
+    GARDE: "Garde",
+    SANS: "Garde sans",
+    CONTRE: "Garde contre",
+  },
   /** @type {Record<string, string>} */
   shortBids: { PRISE: "P", GARDE: "G", SANS: "GS", CONTRE: "GC" },
   /** @type {Record<string, string>} */
@@ -125,7 +131,8 @@ export const en = {
   listed: (/** @type {string} */ title, /** @type {string} */ cards) => `${title}: ${cards}.`,
   takes: (/** @type {string} */ nick, /** @type {string} */ bid) => `${nick} takes: ${bid}.`,
   calls: (/** @type {string} */ nick, /** @type {string} */ card) => `${nick} calls the ${card}.`,
-  announces: (/** @type {string} */ nick, /** @type {string} */ what) => `${nick} announces: ${what}.`,
+  announces: (/** @type {string} */ nick, /** @type {string} */ what) =>
+    `${nick} announces: ${what}.`,
   youWinTrick: "You take the trick.",
   winsTrick: /** @type {Phrase} */ (nick) => `${nick} takes the trick.`,
   isPartner: /** @type {Phrase} */ (nick) => `${nick} is the partner.`,
@@ -135,15 +142,22 @@ export const en = {
   leaves: /** @type {Phrase} */ (nick) => `${nick} has gone.`,
   stopped: /** @type {Phrase} */ (nick) => `${nick} left, which stops the game.`,
   /** @type {Record<string, string>} */
-  closed: { EMPTY: "The table has closed: no player is left.", IDLE: "The table has closed: nobody moved." },
+  closed: {
+    EMPTY: "The table has closed: no player is left.",
+    IDLE: "The table has closed: nobody moved.",
+  },
 
   result: "Result",
   allPassed: "All passed. The cards are dealt again.",
-  voidPetitSec: /** @type {Phrase} */ (nick) => `${nick} has the petit sec. The cards are dealt again.`,
+  voidPetitSec: /** @type {Phrase} */ (nick) =>
+    `${nick} has the petit sec. The cards are dealt again.`,
   outcome: (/** @type {string} */ bid, /** @type {boolean} */ made, /** @type {number} */ margin) =>
     `${bid} ${made ? "made" : "lost"} ${margin === 0 ? "exactly" : `by ${margin}`}`,
-  pointsMade: (/** @type {string} */ points, /** @type {number} */ target, /** @type {number} */ oudlers) =>
-    `${points} points; ${target} needed with ${oudlers || "no"} oudler${oudlers > 1 ? "s" : ""}`,
+  pointsMade: (
+    /** @type {string} */ points,
+    /** @type {number} */ target,
+    /** @type {number} */ oudlers,
+  ) => `${points} points; ${target} needed with ${oudlers || "no"} oudler${oudlers > 1 ? "s" : ""}`,
   petitAuBout: "Petit au bout",
   unit: "From each defender",
   aside: "Set aside",

@@ -65,7 +65,13 @@ export const fr = {
   suits: { clubs: "trèfle", spades: "pique", hearts: "cœur", diamonds: "carreau" },
   trump: (rank) => `${rank} d’atout`,
   suitCard: (rank, suit) => `${rank} de ${suit}`,
-  bids: { PASSE: "Passe", PRISE: "Prise", GARDE: "Garde", SANS: "Garde sans", CONTRE: "Garde contre" },
+  bids: {
+    PASSE: "Passe",
+    PRISE: "Prise",
+    GARDE: "Garde",
+    SANS: "Garde sans",
+    CONTRE: "Garde contre",
+  },
   shortBids: { PRISE: "P", GARDE: "G", SANS: "GS", CONTRE: "GC" },
   tags: {
     PARTNER: "Partenaire",
@@ -127,12 +133,16 @@ export const fr = {
   arrives: (nick) => `${nick} est là.`,
   leaves: (nick) => `${nick} s’en va.`,
   stopped: (nick) => `${nick} s’en va, ce qui arrête la partie.`,
-  closed: { EMPTY: "La table est fermée : plus aucun joueur.", IDLE: "La table est fermée : personne ne jouait." },
+  closed: {
+    EMPTY: "La table est fermée : plus aucun joueur.",
+    IDLE: "La table est fermée : personne ne jouait.",
+  },
 
   result: "Résultat",
   allPassed: "Tout le monde passe. On redonne.",
   voidPetitSec: (nick) => `${nick} a le petit sec. On redonne.`,
-  outcome: (bid, made, margin) => `${bid} ${margin === 0 ? "juste faite" : `${made ? "faite" : "chutée"} de ${margin}`}`,
+  outcome: (bid, made, margin) =>
+    `${bid} ${margin === 0 ? "juste faite" : `${made ? "faite" : "chutée"} de ${margin}`}`,
   pointsMade: (points, target, oudlers) =>
     `${points} points ; il en fallait ${target} ${["sans bout", "avec un bout"][oudlers] ?? `avec ${oudlers} bouts`}`,
   petitAuBout: "Petit au bout",

@@ -1,0 +1,187 @@
+import assert from "node:assert/strict";
+import { resolve } from "node:path";
+import { test } from "node:test";
+import { PHONE, assertAccessible } from "./support/browser.js";
+import { relay } from "./support/relay.js";
+import { MARKUP, site } from "./support/suite.js";
+import { CORNER, LEGAL, cardsIn, playUntil, question, tcpPlayer } from "./support/tarot.js";
+
+/** @import { Page } from "playwright-core" */
+
+const SEED = ["--seed", "3"];
+const SET_DEALS = ["--deals", resolve(import.meta.dirname, "support/deals.txt")];
+
+/**
+ * The numbers in the elements that `selector` finds.
+ * @param {Page} page
+ * @param {string} selector
+ */
+async function scores(page, selector) {
+  const texts = await page.locator(selector).allTextContents();
+  return texts.map((text) => Number(text.replace("−", "-")));
+}
+
+/**
+ * All that a player sees of a deal under way.
+ * @param {Page} page
+ */
+async function view(page) {
+  return {
+    topic: await question(page),
+    hand: await cardsIn(page, "#hand"),
+    legal: await page.locator(LEGAL).count(),
+    trick: (await cardsIn(page, "#trick")).sort(),
+    lastTrick: await cardsIn(page, "#last-trick"),
+    seats: await page.locator("#seats").textContent(),
+  };
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+function press(page, name) {
+  return page.getByRole("button", { name, exact: true }).click();
+}
+
+test("one click starts a solo game, and a whole deal is played by the keyboard", async (t) => {
+  const { open } = await site(t, ...SEED);
+  const page = await open("/", { players: "5" });
+  await page.getByRole("link", { name: "Play against bots" }).click();
+  assert.equal(await question(page), "bid");
+  assert.equal((await cardsIn(page, "#hand")).length, 15);
+
+  await playUntil(page, "card", { bid: "Garde" });
+  await assertAccessible(page);
+  const hand = await cardsIn(page, "#hand");
+  for (const key of ["ArrowRight", "Enter"]) await page.keyboard.press(key);
+  assert.match(await page.locator("#commentary").innerText(), /Your turn/);
+  const played = await playUntil(page, "play_again");
+  assert.deepEqual(played.sort(), hand.toSpliced(1, 1).sort());
+
+  assert.match(await page.locator(".result h2").innerText(), /^Garde (made|lost)/);
+  const shares = await scores(page, ".shares strong");
+  assert.ok(shares.length === 5 && shares[0] !== 0 && shares.reduce((a, b) => a + b) === 0);
+  assert.deepEqual(await scores(page, "#sheet tbody td"), shares);
+  await assertAccessible(page);
+  await press(page, "Next deal");
+  await page.locator("#summary", { hasText: "Deal 2" }).waitFor();
+});
+
+test("two browsers and a TCP client share a table, a fourth watches, and markup stays text", async (t) => {
+  const { open, ports } = await site(t, ...SEED);
+  const host = await open("/tarot", { nick: "Ann", players: "3" });
+  await assertAccessible(host);
+  await press(host, "Invite friends");
+  const link = await host.locator(".invitation input").inputValue();
+
+  const guest = await open(link, {}, PHONE);
+  await guest.getByLabel("Your name").fill(" ann ");
+  await press(guest, "Join");
+  await guest.getByText("Choose another name").waitFor();
+  await guest.getByLabel("Your name").fill(MARKUP);
+  await press(guest, "Join");
+  await host.locator("#seats").getByText(MARKUP).waitFor();
+  const terminal = tcpPlayer(ports.tarot, "Telnet", `join ${link.split("=")[1]}`);
+  t.after(terminal.close);
+  await terminal.heard("INFO_deal");
+  const watcher = await open(link.replace("join", "watch"));
+
+  await host.keyboard.type(`c${MARKUP}  hello\n`);
+  assert.deepEqual(await terminal.heard("INFO_chat"), ["1", "Ann", MARKUP, "hello"]);
+  await guest.locator("#toasts").getByText(`Ann ${MARKUP} hello`).waitFor();
+  await host.locator("#log").getByText(`Ann ${MARKUP} hello`).waitFor();
+
+  await Promise.all([
+    playUntil(host, "play_again"),
+    playUntil(guest, "play_again", { bid: "Garde" }),
+  ]);
+  const shares = (await terminal.heard("INFO_end_of_game")).slice(4, 7).map(Number);
+  for (const page of [host, guest, watcher]) {
+    await page.locator(".shares").getByText(MARKUP).waitFor();
+    assert.deepEqual(await scores(page, ".shares strong"), shares);
+    assert.equal(await page.locator("main img, #notices img").count(), 0);
+  }
+  assert.deepEqual(await cardsIn(watcher, "#hand"), []);
+});
+
+test("a reload, a lost network and a second window all lead back to the seat", async (t) => {
+  const { open, ports } = await site(t, ...SEED);
+  const network = await relay(t, ports.web);
+  const page = await open(`${network.url}tarot#solo`);
+  await playUntil(page, "play_again", { bid: "Garde", cards: 4 });
+  const before = await view(page);
+  assert.equal(before.hand.length, 14);
+
+  await page.reload();
+  assert.deepEqual(await view(page), before);
+
+  network.cut();
+  await page.getByText("Reconnecting").waitFor();
+  assert.equal(await page.locator(LEGAL).count(), 0);
+  network.mend();
+  assert.deepEqual(await view(page), before);
+
+  const second = await page.context().newPage();
+  await second.goto(page.url());
+  await press(second, "Return to your seat");
+  assert.deepEqual(await view(second), before);
+  await press(page, "Play here");
+  assert.equal((await playUntil(page, "play_again", { cards: 2 })).length, 2);
+});
+
+test("on a phone, in French: a listed table, the discard, a chelem and a poignée", async (t) => {
+  const { open, ports } = await site(t, ...SET_DEALS);
+  const page = await open("/tarot", {}, { ...PHONE, locale: "fr-FR" });
+  const tap = (/** @type {number} */ card) =>
+    page.locator(`#hand [data-card="${card}"]`).tap(CORNER);
+  await page.getByText("Autres options").tap();
+  await page.getByLabel("donnez-lui un nom").fill("Le  club");
+  await press(page, "Inviter des amis");
+  await page.getByText("En attente de joueurs").waitFor();
+  const visitor = tcpPlayer(ports.tarot, "Telnet", "watch le_club");
+  t.after(visitor.close);
+  assert.deepEqual(await visitor.heard("INFO_game_list"), ["Le_club:casual:1/4"]);
+  await press(page, "Compléter avec des robots");
+
+  await press(page, "Garde");
+  assert.equal(await question(page), "chien");
+  for (const card of [12, 26, 40, 53, 54, 63]) await tap(card);
+  await page.getByLabel("Chelem").check();
+  await press(page, "Écarter 6/6");
+  assert.equal(await question(page), "poignee");
+  assert.deepEqual(await visitor.heard("INFO_announce"), ["1", "CHELEM"]);
+  await press(page, "Montrer 15 atouts");
+  await page.getByText("présente une poignée", { exact: false }).first().waitFor();
+  assert.equal((await cardsIn(page, "#centre")).length, 15);
+
+  assert.equal(await question(page), "card");
+  await tap(76);
+  assert.equal((await cardsIn(page, "#hand")).length, 18, "a first touch only picks");
+  await tap(76);
+  await press(page, "Dernier pli");
+  assert.deepEqual(await cardsIn(page, "#last-trick .winning"), [76]);
+  assert.equal(
+    await page.locator('#hand [data-card="13"]').getAttribute("aria-label"),
+    "roi de trèfle",
+  );
+});
+
+test("a trick stays to be seen, though the server has long moved on", async (t) => {
+  const { open } = await site(t, ...SEED);
+  const page = await open("/tarot#solo");
+  await playUntil(page, "card", { bid: "Garde" });
+  await press(page, "Menu");
+  await page.getByLabel("Pace").selectOption("Normal");
+  await page.keyboard.press("Escape");
+
+  const counts = page.locator("#trick").evaluate((trick) => {
+    /** @type {number[]} */
+    const seen = [];
+    const observer = new MutationObserver(() => seen.push(trick.childElementCount));
+    observer.observe(trick, { childList: true });
+    return new Promise((done) => setInterval(() => seen.includes(0) && done(seen), 50));
+  });
+  await page.locator(LEGAL).first().click(CORNER);
+  assert.deepEqual((await counts).slice(0, 4), [1, 2, 3, 4]);
+});
