@@ -1,0 +1,220 @@
+//! The server's packets, applied to the replica. One that cannot be true ends the connection.
+
+use core::mem;
+use core::time::Duration;
+
+use super::{Clock, Ending, Out, Phase, Remote, Replica, ReplicaEvent};
+use crate::engine::{ConnId, Time};
+use crate::feed::wire::{Malformed, Placement, Records, ToClient, ToServer, Version, from_micros};
+use crate::feed::{EntityId, Message, Pose};
+
+impl From<Malformed> for Ending {
+    fn from(_: Malformed) -> Ending {
+        Ending::Malformed
+    }
+}
+
+impl Replica {
+    pub(super) fn receive(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        payload: &[u8],
+        out: &mut Out<'_>,
+    ) -> Result<(), Ending> {
+        match (self.phase, ToClient::decode(payload)?) {
+            (_, ToClient::Goodbye { reason, text }) => {
+                return Err(Ending::Dismissed(reason, text.into()));
+            }
+            (Phase::Greeting(_), ToClient::HandshakeAnswer { version, accepted }) => {
+                match Version::new(version).filter(|&it| accepted && it == self.config.version) {
+                    Some(Version::One) => self.begin(conn, false, out),
+                    Some(Version::Two) => self.phase = Phase::Joining(conn),
+                    None => return Err(Ending::Version(version)),
+                }
+            }
+            (Phase::Joining(_), ToClient::Welcome { client, token, resumed, tick, scale }) => {
+                self.seat = Some((client, token));
+                (self.tick, self.scale) = (Duration::from_micros(tick), scale);
+                self.begin(conn, resumed, out);
+            }
+            (Phase::Playing(_), ToClient::Ping { timestamp }) => {
+                out.send(conn, ToServer::Pong { timestamp });
+            }
+            (Phase::Playing(_), packet) => {
+                self.apply(now, packet)?.into_iter().for_each(|event| out.emit(event));
+            }
+            _ => return Err(Ending::Malformed),
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, conn: ConnId, resumed: bool, out: &mut Out<'_>) {
+        mem::take(&mut self.by_id).into_keys().for_each(|id| out.emit(ReplicaEvent::Destroyed(id)));
+        self.entities.clear();
+        self.by_slot.clear();
+        self.steps.clear();
+        (self.phase, self.lost_at, self.loaded, self.step) = (Phase::Playing(conn), None, false, 0);
+        // The server may have restarted, with another clock.
+        (self.clock, self.next_sync) = (Clock::default(), Time::ZERO);
+        out.emit(ReplicaEvent::Joined { resumed });
+    }
+
+    fn apply(
+        &mut self,
+        now: Time,
+        packet: ToClient<'_>,
+    ) -> Result<Option<ReplicaEvent>, Ending> {
+        Ok(match packet {
+            ToClient::Spawn { entity, template, pose } => {
+                self.spawn(entity, template, pose)?;
+                Some(ReplicaEvent::Spawned(entity))
+            }
+            ToClient::Enter { entity, template, slot, placement } => {
+                let new = self.enter(now, entity, template, slot as usize, placement)?;
+                new.then_some(ReplicaEvent::Spawned(entity))
+            }
+            ToClient::Destroy { entity } => {
+                let index = self.by_id.remove(&entity).ok_or(Malformed)?;
+                self.unseat(index);
+                self.entities.remove(index);
+                Some(ReplicaEvent::Destroyed(entity))
+            }
+            ToClient::Move { entity, pose } => self.move_one(now, entity, pose)?,
+            ToClient::Moves { time, records } => {
+                self.move_many(from_micros(time), records)?;
+                None
+            }
+            ToClient::Ownership { entity, owned } => {
+                let remote = self.remote(entity)?;
+                (remote.owned, remote.predicted) = (owned, None);
+                Some(ReplicaEvent::Owned(entity, owned))
+            }
+            ToClient::Correction { entity, step, pose } => {
+                let pose = self.replay(entity, step, pose);
+                let before = self.remote(entity)?.predicted.replace(pose);
+                before.filter(|&before| before != pose).map(|_| ReplicaEvent::Corrected(entity))
+            }
+            ToClient::Property { entity, property, value } => {
+                let changed = self.remote(entity)?.set(property, Some(value));
+                changed.then_some(ReplicaEvent::Changed(entity, property))
+            }
+            ToClient::Unset { entity, property } => {
+                let changed = self.remote(entity)?.set(property, None);
+                changed.then_some(ReplicaEvent::Changed(entity, property))
+            }
+            ToClient::Rpc { entity, rpc, data } => {
+                Some(ReplicaEvent::Called(self.remote(entity)?.id, Message::new(rpc, data)))
+            }
+            ToClient::Command { command, data } => {
+                Some(ReplicaEvent::Commanded(Message::new(command, data)))
+            }
+            ToClient::Denied { entity } => Some(ReplicaEvent::Denied(entity)),
+            ToClient::Loaded => {
+                self.loaded = true;
+                Some(ReplicaEvent::Loaded)
+            }
+            ToClient::Clock { stamp, time } => {
+                self.clock.sample(now, from_micros(stamp), from_micros(time));
+                None
+            }
+            _ => return Err(Ending::Malformed),
+        })
+    }
+
+    fn spawn(&mut self, id: EntityId, template: u32, pose: Pose) -> Result<usize, Ending> {
+        if self.entities.len() >= self.config.max_entities {
+            return Err(Ending::TooLarge);
+        }
+        if self.by_id.contains_key(&id) {
+            return Err(Ending::Malformed);
+        }
+        let index = self.entities.insert(Remote::new(id, template, pose));
+        self.by_id.insert(id, index);
+        Ok(index)
+    }
+
+    /// Returns whether the entity is new.
+    fn enter(
+        &mut self,
+        now: Time,
+        id: EntityId,
+        template: u32,
+        slot: usize,
+        placement: Placement,
+    ) -> Result<bool, Ending> {
+        if slot >= self.config.max_entities {
+            return Err(Ending::TooLarge);
+        }
+        let (pose, known) = (self.scale.pose(placement), self.by_id.get(&id).copied());
+        let index = known.map_or_else(|| self.spawn(id, template, pose), Ok)?;
+        self.unseat(index);
+        self.by_slot.resize(self.by_slot.len().max(slot + 1), None);
+        self.by_slot[slot] = Some(index as u32);
+        let (time, pace) = (self.clock.news_time(now).unwrap_or_default(), self.pace());
+        let remote = &mut self.entities[index];
+        (remote.slot, remote.placement) = (Some(slot), placement);
+        if remote.latest != pose {
+            remote.arrive(time - pace.0, pose, pace);
+        }
+        Ok(known.is_none())
+    }
+
+    /// Frees an entity's slot, unless another has taken it.
+    fn unseat(&mut self, index: usize) {
+        if let Some(slot) = self.entities[index].slot {
+            self.by_slot[slot].take_if(|seated| *seated as usize == index);
+        }
+    }
+
+    fn move_many(&mut self, time: Time, records: &[u8]) -> Result<(), Malformed> {
+        let pace = self.pace();
+        for record in Records::new(records) {
+            let record = record?;
+            let index = self.by_slot.get(record.slot as usize).copied().flatten();
+            let remote = &mut self.entities[index.ok_or(Malformed)? as usize];
+            remote.placement = record.apply(remote.placement);
+            remote.arrive(time, self.scale.pose(remote.placement), pace);
+        }
+        Ok(())
+    }
+
+    fn move_one(
+        &mut self,
+        now: Time,
+        entity: EntityId,
+        pose: Pose,
+    ) -> Result<Option<ReplicaEvent>, Malformed> {
+        let pace = self.pace();
+        let remote = self.remote(entity)?;
+        remote.arrive(now, pose, pace);
+        if remote.predicted.is_none_or(|predicted| predicted == pose) {
+            return Ok(None);
+        }
+        // Version 1 cannot say whether this came before or after our last Move. Saying it back
+        // leaves both sides with the same pose either way.
+        remote.predicted = remote.crossings.checked_sub(1).map(|left| {
+            remote.crossings = left;
+            pose
+        });
+        if remote.predicted.is_some() {
+            self.requests.push(ToServer::Move { entity, pose });
+        }
+        Ok(Some(ReplicaEvent::Corrected(entity)))
+    }
+
+    /// The tick, and for how long a trail is needed.
+    fn pace(&self) -> (Duration, Duration) {
+        (self.tick, self.delay().saturating_add(self.tick).saturating_mul(2))
+    }
+
+    fn remote(&mut self, id: EntityId) -> Result<&mut Remote, Malformed> {
+        Ok(&mut self.entities[*self.by_id.get(&id).ok_or(Malformed)?])
+    }
+}
+
+impl Remote {
+    fn arrive(&mut self, time: Time, pose: Pose, (tick, memory): (Duration, Duration)) {
+        self.trail.record(time, [mem::replace(&mut self.latest, pose), pose], tick, memory);
+    }
+}

@@ -1,0 +1,94 @@
+//! One entity on a client.
+
+use alloc::borrow::ToOwned;
+use alloc::vec::Vec;
+
+use crate::engine::Time;
+use crate::feed::trail::Trail;
+use crate::feed::wire::Placement;
+use crate::feed::{Data, EntityId, Pose, Property, Template};
+
+/// An entity as a [`Replica`](super::Replica) has it.
+#[derive(Clone, Debug)]
+pub struct Remote {
+    pub(super) id: EntityId,
+    template: u32,
+    pub(super) owned: bool,
+    pub(super) latest: Pose,
+    pub(super) placement: Placement,
+    pub(super) slot: Option<usize>,
+    pub(super) trail: Trail,
+    pub(super) predicted: Option<Pose>,
+    /// In version 1, how many more of the server's Moves may have crossed this client's.
+    pub(super) crossings: u8,
+    values: Vec<(u8, Vec<u8>)>,
+}
+
+impl Remote {
+    pub(super) fn new(id: EntityId, template: u32, latest: Pose) -> Remote {
+        Remote {
+            id,
+            template,
+            owned: false,
+            latest,
+            placement: Placement::default(),
+            slot: None,
+            trail: Trail::default(),
+            predicted: None,
+            crossings: 0,
+            values: Vec::new(),
+        }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> EntityId {
+        self.id
+    }
+
+    /// The number of its template.
+    pub fn template(&self) -> u32 {
+        self.template
+    }
+
+    /// Whether it is of that template.
+    pub fn is(&self, template: &Template) -> bool {
+        self.template == template.id()
+    }
+
+    /// Whether this client owns it.
+    pub fn is_owned(&self) -> bool {
+        self.owned
+    }
+
+    /// Its newest pose: the prediction, if this client steers it, or else the server's last word.
+    pub fn pose(&self) -> Pose {
+        self.predicted.unwrap_or(self.latest)
+    }
+
+    /// Where to draw it at a [view time](super::Replica::view_time).
+    pub fn pose_at(&self, time: Time) -> Pose {
+        self.predicted.or_else(|| self.trail.at(time)).unwrap_or(self.latest)
+    }
+
+    /// A property's value, if it has one of that type.
+    pub fn get<T: Data + ?Sized>(&self, property: Property<T>) -> Option<T::Value<'_>> {
+        T::read(self.properties().find(|&(id, _)| id == property.id())?.1)
+    }
+
+    /// All of its properties, as ids and bytes.
+    pub fn properties(&self) -> impl Iterator<Item = (u8, &[u8])> {
+        self.values.iter().map(|(id, bytes)| (*id, &bytes[..]))
+    }
+
+    /// Sets or unsets a property, and returns whether that is a change.
+    pub(super) fn set(&mut self, property: u8, value: Option<&[u8]>) -> bool {
+        match (self.values.binary_search_by_key(&property, |&(id, _)| id), value) {
+            (Ok(at), Some(value)) if self.values[at].1 == value => return false,
+            (Ok(at), Some(value)) => value.clone_into(&mut self.values[at].1),
+            (Ok(at), None) => drop(self.values.remove(at)),
+            (Err(at), Some(value)) => self.values.insert(at, (property, value.to_vec())),
+            (Err(_), None) => return false,
+        }
+        true
+    }
+}

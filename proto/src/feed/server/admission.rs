@@ -1,0 +1,158 @@
+//! Joining, resuming and leaving.
+
+use alloc::string::ToString;
+use core::fmt::Display;
+use core::net::IpAddr;
+
+use rand::RngExt;
+
+use super::session::Phase;
+use super::{Game, Joiner, Out, Server, ServerEvent};
+use crate::engine::{ConnId, Printable, Time};
+use crate::feed::ClientId;
+use crate::feed::wire::{MAX_DATA, Reason, ToClient, Token, Version};
+
+/// A client's place at the server, which may outlast its connection.
+pub struct Seat {
+    pub conn: Option<ConnId>,
+    /// The address under which the gate counted it.
+    ip: IpAddr,
+    token: Token,
+    /// The end of its grace period, while it is away.
+    away_until: Option<Time>,
+}
+
+impl<G: Game> Server<G> {
+    pub(super) fn greet(&mut self, conn: ConnId, asked: i32, out: &mut Out<'_>) {
+        let version = Version::new(asked);
+        let (spoken, accepted) = (version.unwrap_or(Version::Two), version.is_some());
+        out.send(conn, ToClient::HandshakeAnswer { version: spoken as i32, accepted });
+        match version {
+            None => self.dismiss(conn, Reason::Refused, &format_args!("version {asked}"), out),
+            Some(Version::One) => self.join(conn, None, &[], out),
+            Some(version) => {
+                let session = &mut self.sessions[conn];
+                (session.version, session.phase) = (version, Phase::Joining);
+            }
+        }
+    }
+
+    pub(super) fn join(
+        &mut self,
+        conn: ConnId,
+        token: Option<Token>,
+        credentials: &[u8],
+        out: &mut Out<'_>,
+    ) {
+        if let Some(&client) = token.and_then(|token| self.by_token.get(&token)) {
+            return self.resume(conn, client, out);
+        }
+        let (peer, version) = (self.sessions[conn].peer, self.sessions[conn].version);
+        if let Err(why) = self.gate.admit(peer.ip()) {
+            return self.dismiss(conn, Reason::Full, &why, out);
+        }
+        let client = self.world.next_client();
+        let joiner = Joiner { client, peer, version, credentials };
+        if let Err(why) = self.game.admit(&self.world, &joiner) {
+            self.gate.release(peer.ip());
+            return self.dismiss(conn, Reason::Refused, &why, out);
+        }
+        let token = self.tokens.random();
+        self.by_token.insert(token, client);
+        self.seats.insert(client, Seat { conn: None, ip: peer.ip(), token, away_until: None });
+        self.world.add_client();
+        self.seat(conn, client, false, out);
+        self.game.joined(&mut self.world, &joiner);
+        self.world.default_view(client);
+        self.world.stats.joins += 1;
+        out.emit(ServerEvent::Joined(client));
+    }
+
+    /// Closes a connection, and tells it why if it speaks version 2.
+    pub(super) fn dismiss(
+        &mut self,
+        conn: ConnId,
+        reason: Reason,
+        why: &dyn Display,
+        out: &mut Out<'_>,
+    ) {
+        let Some(session) = self.sessions.get(conn) else { return };
+        let text = why.to_string();
+        let text = &text[..text.floor_char_boundary(MAX_DATA)];
+        self.world.deliver(out, &mut self.too_slow);
+        if session.version >= Version::Two {
+            out.send(conn, ToClient::Goodbye { reason, text });
+        }
+        out.close(conn);
+        let count = match reason {
+            Reason::Refused | Reason::Full => Some(&mut self.world.stats.refusals),
+            Reason::Replaced | Reason::Stopping => None,
+            _ => Some(&mut self.world.stats.expulsions),
+        };
+        if let Some(count) = count {
+            *count += 1;
+            log::info!("feed client at {} closed, {reason}: {}", session.peer, Printable(text));
+        }
+        self.end_session(conn, reason.is_passing() || reason == Reason::Replaced, out);
+    }
+
+    /// Forgets a connection. Its client leaves, unless it `may_resume` and has the means to.
+    pub(super) fn end_session(&mut self, conn: ConnId, may_resume: bool, out: &mut Out<'_>) {
+        let Some(session) = self.sessions.remove(conn) else { return };
+        self.timers.cancel(conn);
+        let Phase::Playing(client) = session.phase else { return };
+        self.world.disconnect(client);
+        if !may_resume || session.version == Version::One {
+            return self.depart(client, out);
+        }
+        let until = self.world.now() + self.world.config().grace;
+        let seat = self.seat_mut(client);
+        (seat.conn, seat.away_until) = (None, Some(until));
+        self.absences.insert((until, client));
+        out.emit(ServerEvent::Dropped(client));
+    }
+
+    /// Ends a client that has no connection.
+    pub(super) fn depart(&mut self, client: ClientId, out: &mut Out<'_>) {
+        self.end_absence(client);
+        let seat = self.seats.remove(&client).expect("a client leaves once");
+        self.by_token.remove(&seat.token);
+        self.gate.release(seat.ip);
+        self.game.leaving(&mut self.world, client);
+        self.world.remove_client(client);
+        out.emit(ServerEvent::Left(client));
+    }
+
+    fn resume(&mut self, conn: ConnId, client: ClientId, out: &mut Out<'_>) {
+        if let Some(old) = self.seat_mut(client).conn {
+            self.dismiss(old, Reason::Replaced, &"another connection took its place", out);
+        }
+        self.end_absence(client);
+        self.seat(conn, client, true, out);
+        self.game.resumed(&mut self.world, client);
+        self.world.stats.resumes += 1;
+        out.emit(ServerEvent::Resumed(client));
+    }
+
+    fn seat(&mut self, conn: ConnId, client: ClientId, resumed: bool, out: &mut Out<'_>) {
+        self.seat_mut(client).conn = Some(conn);
+        let (session, config) = (&mut self.sessions[conn], self.world.config());
+        session.phase = Phase::Playing(client);
+        self.timers.set(conn, self.world.now() + config.ping_interval);
+        if session.version >= Version::Two {
+            let (token, tick) = (self.seats[&client].token, config.tick.as_micros() as u64);
+            out.send(conn, ToClient::Welcome { client, token, resumed, tick, scale: config.scale });
+        }
+        self.world.connect(client, conn, session.version);
+    }
+
+    fn end_absence(&mut self, client: ClientId) {
+        if let Some(until) = self.seat_mut(client).away_until.take() {
+            self.absences.remove(&(until, client));
+        }
+    }
+
+    fn seat_mut(&mut self, client: ClientId) -> &mut Seat {
+        self.seats.get_mut(&client).expect("every client has a seat")
+    }
+}

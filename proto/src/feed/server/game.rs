@@ -1,0 +1,129 @@
+//! The hooks through which a game decides.
+
+use alloc::string::String;
+use core::net::SocketAddr;
+
+use crate::engine::Time;
+use crate::feed::schema::Kind;
+use crate::feed::wire::Version;
+use crate::feed::{ClientId, Command, Data, Entity, EntityId, Pose, Rpc, Rule, World};
+
+/// A game's logic, which a [`Server`](super::Server) calls as things happen.
+///
+/// Only what passes the declared rights, rates and types reaches a hook. With the defaults, which
+/// `()` has, everyone is admitted and all that is declared is allowed.
+#[allow(unused_variables)]
+pub trait Game {
+    /// The commands that clients may send.
+    const COMMANDS: &'static [Rule] = &[];
+
+    /// Admits a joiner, or refuses it with words that it is shown.
+    fn admit(&mut self, world: &World, joiner: &Joiner<'_>) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// A client was admitted. It is sent nothing before this returns, so set its view here.
+    fn joined(&mut self, world: &mut World, joiner: &Joiner<'_>) {}
+
+    /// A client that had dropped is back, with its entities and view.
+    fn resumed(&mut self, world: &mut World, client: ClientId) {}
+
+    /// A client is leaving for good. Its entities follow their templates' rule next.
+    fn leaving(&mut self, world: &mut World, client: ClientId) {}
+
+    /// Where an owner's move ends: [`Step::to`] to accept it, the entity's pose to refuse it, or
+    /// anywhere else to correct it.
+    fn steer(&mut self, world: &World, step: &Step<'_>) -> Pose {
+        step.to
+    }
+
+    /// Whether an RPC or a command is accepted. Nobody has been told of it yet.
+    fn allow(&mut self, world: &World, call: &Call<'_>) -> bool {
+        true
+    }
+
+    /// An RPC or a command was accepted, and its audience told.
+    fn called(&mut self, world: &mut World, call: &Call<'_>) {}
+
+    /// Whether a viewer gets the [claimable](crate::feed::Template::claimable) entity that it asks
+    /// for. By default it does, unless another client has it.
+    fn may_claim(&mut self, world: &World, client: ClientId, entity: &Entity) -> bool {
+        entity.owner().is_none()
+    }
+
+    /// A client got the entity that it asked for.
+    fn claimed(&mut self, world: &mut World, client: ClientId, entity: EntityId) {}
+
+    /// Advances the game by one [tick](crate::feed::ServerConfig::tick). Ticks that the server was
+    /// too late for are skipped.
+    fn tick(&mut self, world: &mut World) {}
+
+    /// Whether the game wants ticks: by default, while anyone is connected.
+    fn is_awake(&self, world: &World) -> bool {
+        world.connected() > 0
+    }
+}
+
+/// A world with no logic, which its application changes from outside.
+impl Game for () {
+    fn is_awake(&self, _: &World) -> bool {
+        false
+    }
+}
+
+/// Someone who asks to be admitted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Joiner<'a> {
+    /// Its id, if it is admitted.
+    pub client: ClientId,
+    /// Its address.
+    pub peer: SocketAddr,
+    /// The version that it speaks.
+    pub version: Version,
+    /// What it presents. Version 1 presents nothing.
+    pub credentials: &'a [u8],
+}
+
+/// An owner's wish to move its entity.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The owner.
+    pub client: ClientId,
+    /// The entity, where it still is.
+    pub entity: &'a Entity,
+    /// Where it would go, which is within the world's bounds.
+    pub to: Pose,
+}
+
+/// An RPC or a command from a client.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// The caller.
+    pub client: ClientId,
+    /// The moment that the caller was looking at, for [`Entity::pose_at`]. It is the caller's word
+    /// or else a guess, and never further back than [`rewind`](crate::feed::ServerConfig::rewind).
+    pub seen: Time,
+    pub(super) entity: Option<EntityId>,
+    pub(super) rule: &'static Rule,
+    pub(super) data: &'a [u8],
+}
+
+impl<'a> Call<'a> {
+    /// The entity and the arguments, if this is a call of `rpc`.
+    pub fn rpc<T: Data + ?Sized>(&self, rpc: Rpc<T>) -> Option<(EntityId, T::Value<'a>)> {
+        self.entity.zip(self.read::<T>(Kind::Rpc, rpc.rule()))
+    }
+
+    /// The value, if this is `command`.
+    pub fn command<T: Data + ?Sized>(&self, command: Command<T>) -> Option<T::Value<'a>> {
+        self.read::<T>(Kind::Command, command.rule())
+    }
+
+    fn read<T: Data + ?Sized>(&self, kind: Kind, wanted: Rule) -> Option<T::Value<'a>> {
+        let Rule { id, carries, .. } = *self.rule;
+        (self.rule.kind == kind && id == wanted.id && carries == wanted.carries)
+            .then(|| T::read(self.data))?
+    }
+}

@@ -1,0 +1,93 @@
+//! One connection: how far it has come, and whether it is still alive.
+
+use alloc::vec::Vec;
+use core::net::SocketAddr;
+
+use tinyvec::ArrayVec;
+
+use super::{Game, Out, Server};
+use crate::engine::{Bucket, ConnId, Rate, Time};
+use crate::feed::ClientId;
+use crate::feed::wire::{Reason, ToClient, Version, micros};
+
+pub struct Session {
+    pub peer: SocketAddr,
+    pub version: Version,
+    pub phase: Phase,
+    /// What its last Seen said, until a call uses that.
+    pub seen: Option<Time>,
+    /// When it last took some of a backlog.
+    pub progress_at: Time,
+    /// How much it had taken at the last ping, if it was behind then.
+    taken_when_behind: Option<u64>,
+    /// When the pings that it has yet to answer were sent.
+    pings: ArrayVec<[Time; 8]>,
+    buckets: Vec<(Use, Bucket)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Greeting,
+    /// A version 2 client has yet to send Join.
+    Joining,
+    Playing(ClientId),
+}
+
+/// What a client may do only so often.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Sync,
+    Claim,
+    Command(u8),
+    Rpc { template: u32, rpc: u8 },
+}
+
+impl Session {
+    pub fn new(peer: SocketAddr) -> Session {
+        Session {
+            peer,
+            version: Version::One,
+            phase: Phase::Greeting,
+            seen: None,
+            progress_at: Time::ZERO,
+            taken_when_behind: None,
+            pings: ArrayVec::new(),
+            buckets: Vec::new(),
+        }
+    }
+
+    pub fn spend(&mut self, now: Time, what: Use, rate: Rate) -> bool {
+        let at = self.buckets.iter().position(|&(other, _)| other == what).unwrap_or_else(|| {
+            self.buckets.push((what, Bucket::default()));
+            self.buckets.len() - 1
+        });
+        self.buckets[at].1.take(now, rate, 1)
+    }
+
+    /// When the ping that `timestamp` echoes was sent, if it echoes one.
+    pub fn pong(&mut self, timestamp: i64) -> Option<Time> {
+        let at = self.pings.iter().position(|&sent| micros(sent).cast_signed() == timestamp)?;
+        self.pings.drain(..=at).last()
+    }
+}
+
+impl<G: Game> Server<G> {
+    pub(super) fn ping(&mut self, now: Time, conn: ConnId, out: &mut Out<'_>) {
+        let (session, config) = (&mut self.sessions[conn], self.world.config());
+        // What the system takes at once says nothing of the peer, so only a backlog counts.
+        let taken = out.bytes_taken(conn);
+        if session.taken_when_behind.is_some_and(|before| taken > before) {
+            session.progress_at = now;
+        }
+        session.taken_when_behind = out.is_behind(conn).then_some(taken);
+
+        let owed_since = session.pings.first().map(|&sent| sent.max(session.progress_at));
+        if owed_since.is_some_and(|since| since + config.pong_timeout <= now) {
+            return self.dismiss(conn, Reason::TimedOut, &"it answers no ping", out);
+        }
+        if session.pings.try_push(now).is_none() {
+            out.send(conn, ToClient::Ping { timestamp: micros(now).cast_signed() });
+        }
+        self.timers.set(conn, now + config.ping_interval.max(config.tick));
+    }
+}

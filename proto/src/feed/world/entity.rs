@@ -1,0 +1,181 @@
+//! One entity on the server.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
+
+use tinyvec::TinyVec;
+
+use super::grid::Spot;
+use crate::engine::{Bucket, Time};
+use crate::feed::trail::Trail;
+use crate::feed::wire::Code;
+use crate::feed::{Audience, ClientId, Data, EntityId, Pose, Property, Room, Rule, Template};
+
+/// An entity as its [`World`](super::World) has it.
+pub struct Entity {
+    pub(super) id: EntityId,
+    pub(super) template: &'static Template,
+    pub(super) pose: Pose,
+    /// Its pose at the last tick: what views go by, and the baseline of the next delta.
+    pub(super) published: Pose,
+    pub(super) room: Room,
+    pub(super) spot: Spot,
+    pub(super) stage: Stage,
+    /// It has moved since the last tick.
+    pub(super) moved: bool,
+    /// It has come into its room since the last tick.
+    pub(super) arrived: bool,
+    /// Its pose is the one that its owner asked for, who need not be told.
+    pub(super) steered: bool,
+    pub(super) always_visible: bool,
+    /// A view may be following it.
+    pub(super) followed: bool,
+    pub(super) owner: Option<ClientId>,
+    /// The scenes that hold it, in order.
+    pub(super) watchers: TinyVec<[Watcher; 6]>,
+    pub(super) details: Option<Box<Details>>,
+}
+
+/// How far an entity has come into its room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Nobody can see it before the end of the turn, so the game may still hide it or dress it.
+    Fresh,
+    /// It is on the grid, where views with a radius will find it at the next tick.
+    Placed,
+    /// Every view has been asked.
+    Announced,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Watcher {
+    pub scene: u32,
+    pub slot: u32,
+}
+
+/// What most entities of a large world do without.
+#[derive(Default)]
+pub struct Details {
+    pub values: Vec<Value>,
+    pub hidden_from: Vec<ClientId>,
+    /// What is left of its owner's rates, by RPC.
+    pub buckets: Vec<(u8, Bucket)>,
+    pub trail: Trail,
+}
+
+pub struct Value {
+    pub rule: &'static Rule,
+    pub bytes: Vec<u8>,
+    pub changed: bool,
+}
+
+/// What a tick reads of an entity for each view, packed so that two share a cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Track {
+    pub position: [f32; 3],
+    /// Its last move.
+    pub code: Code,
+}
+
+impl Entity {
+    pub(super) fn new(id: EntityId, template: &'static Template, pose: Pose) -> Entity {
+        Entity {
+            id,
+            template,
+            pose,
+            published: pose,
+            room: Room::default(),
+            spot: Spot::default(),
+            stage: Stage::Fresh,
+            moved: false,
+            arrived: false,
+            steered: false,
+            always_visible: false,
+            followed: false,
+            owner: None,
+            watchers: TinyVec::new(),
+            details: None,
+        }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> EntityId {
+        self.id
+    }
+
+    /// What kind of entity it is.
+    pub fn template(&self) -> &'static Template {
+        self.template
+    }
+
+    /// Where it is.
+    pub fn pose(&self) -> Pose {
+        self.pose
+    }
+
+    /// Where clients drew it at `time`, such as a [call's](crate::feed::Call::seen), if it is
+    /// [rewindable](Template::rewindable). Otherwise, where it stood at the last tick.
+    pub fn pose_at(&self, time: Time) -> Pose {
+        self.details.as_ref().and_then(|details| details.trail.at(time)).unwrap_or(self.published)
+    }
+
+    /// Its room.
+    pub fn room(&self) -> Room {
+        self.room
+    }
+
+    /// Its owner, unless that is the server.
+    pub fn owner(&self) -> Option<ClientId> {
+        self.owner
+    }
+
+    /// A property's value, if it has been set.
+    pub fn get<T: Data + ?Sized>(&self, property: Property<T>) -> Option<T::Value<'_>> {
+        T::read(&self.values().iter().find(|value| value.rule.id == property.id())?.bytes)
+    }
+
+    pub(super) fn values(&self) -> &[Value] {
+        self.details.as_ref().map_or(&[], |details| &details.values)
+    }
+
+    pub(super) fn details(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
+
+    pub(super) fn is_hidden_from(&self, client: ClientId) -> bool {
+        self.details.as_ref().is_some_and(|details| details.hidden_from.contains(&client))
+    }
+
+    /// The owner, if that knows the pose because it chose it.
+    pub(super) fn steerer(&self) -> Option<ClientId> {
+        self.owner.filter(|_| self.steered)
+    }
+
+    pub(super) fn shows(&self, value: &Value, client: ClientId) -> bool {
+        value.rule.audience != Audience::Owner || self.owner == Some(client)
+    }
+
+    /// Its place among the watchers, or where it would go.
+    pub(super) fn watcher(&self, scene: usize) -> Result<usize, usize> {
+        self.watchers.binary_search_by_key(&scene, |watcher| watcher.scene as usize)
+    }
+
+    pub(super) fn slot_in(&self, scene: usize) -> Option<usize> {
+        self.watcher(scene).ok().map(|at| self.watchers[at].slot as usize)
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Entity { id, template, pose, room, owner, .. } = self;
+        f.debug_struct("Entity")
+            .field("id", id)
+            .field("template", &template.id)
+            .field("pose", pose)
+            .field("room", room)
+            .field("owner", owner)
+            .finish_non_exhaustive()
+    }
+}
