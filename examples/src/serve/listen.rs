@@ -8,10 +8,10 @@ use oudler_runtimes::Node;
 use oudler_runtimes::proto::bundle::{self, Bundle, Command};
 use oudler_runtimes::proto::engine::{Framing, Service};
 use oudler_runtimes::proto::ogc::Game;
-use oudler_runtimes::proto::{tarot, web};
+use oudler_runtimes::proto::{feed, tarot, web};
 
 use super::options::{Options, Part};
-use crate::ogc::TAROT_GAME;
+use crate::ogc::{FEED_GAME, TAROT_GAME};
 
 struct Listener {
     part: Part,
@@ -56,7 +56,7 @@ pub fn open(node: &mut Node<Bundle>, options: &Options) -> anyhow::Result<Vec<St
     Ok(lines)
 }
 
-fn listeners(options: &Options) -> [Listener; 3] {
+fn listeners(options: &Options) -> [Listener; 4] {
     [
         Listener {
             part: Part::Ogc,
@@ -75,6 +75,15 @@ fn listeners(options: &Options) -> [Listener; 3] {
             port: options.tarot.tarot_port,
             framing: Some(tarot::FRAMING),
             game: Some(TAROT_GAME),
+        },
+        Listener {
+            part: Part::Feed,
+            name: "feed",
+            scheme: "tcp",
+            service: bundle::FEED,
+            port: options.feed.feed_port,
+            framing: Some(feed::FRAMING),
+            game: Some(FEED_GAME),
         },
         Listener {
             part: Part::Web,

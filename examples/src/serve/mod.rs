@@ -14,7 +14,7 @@ use oudler_runtimes::{Control, Node};
 
 use self::options::Part;
 pub use self::options::{Options, Shared};
-use crate::{common, ogc, tarot, web};
+use crate::{common, feed, ogc, tarot, web};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
     if options.settings.print_config {
@@ -39,6 +39,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         Event::Registry(event) => report_listing(event),
         Event::Announcer(event) => report_announcement(event),
         Event::Tarot(event) => workers.handle(event),
+        Event::Feed(_) => {}
         Event::Web(query) => answer(&query, control),
         Event::Monitor(query) => monitor::answer(&query, control),
     })?;
@@ -58,6 +59,9 @@ fn parts(options: &Options) -> anyhow::Result<Parts> {
         announcer: Some(ogc::serve::announcer(&options.ogc, shared)?),
         tarot: wanted(Part::Tarot)
             .map(|()| tarot::serve::machine(&options.tarot, shared))
+            .transpose()?,
+        feed: wanted(Part::Feed)
+            .map(|()| feed::serve::machine(&options.feed, shared))
             .transpose()?,
         web: wanted(Part::Web).map(|()| web::machine(&options.web, shared, &upgrades)),
         monitor: options.metrics.map(|_| monitor::machine()),

@@ -5,7 +5,7 @@ use std::net::{AddrParseError, IpAddr, SocketAddr};
 use oudler_runtimes::proto::engine::Trust;
 
 use crate::settings::{self, Settings};
-use crate::{ogc, tarot, web};
+use crate::{feed, ogc, tarot, web};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,8 +21,8 @@ pub struct Options {
     pub ogc: ogc::serve::Options,
     #[command(flatten)]
     pub tarot: tarot::serve::Options,
-    #[arg(long, default_value_t = 4242)]
-    pub feed_port: u16,
+    #[command(flatten)]
+    pub feed: feed::serve::Options,
     #[command(flatten)]
     pub web: web::Options,
     #[command(flatten)]

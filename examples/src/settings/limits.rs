@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use oudler_runtimes::proto::engine::{ConnectionCaps, EngineConfig, Limits, Rate};
-use oudler_runtimes::proto::{ogc, tarot, web};
+use oudler_runtimes::proto::{feed, ogc, tarot, web};
 
 use super::value::Value;
 
@@ -71,10 +71,18 @@ sections! {
     ogc: ogc::RegistryConfig,
     announcer: ogc::HostConfig,
     tarot: tarot::ServerConfig,
+    feed: feed::demo::TagConfig,
     web: web::Config,
 }
 
 leaves!(bool, u8, u16, u32, usize, Duration, Option<Duration>, Rate);
+
+/// The demo's own fields are flags, so its section is its server's.
+impl Tree for feed::demo::TagConfig {
+    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
+        self.server.collect(key, fields);
+    }
+}
 
 trees! {
     EngineConfig { connections linger max_datagrams_per_turn } except { limits dial_timeout };
@@ -97,6 +105,11 @@ trees! {
         connections limits requests chat lobby_silence lobby_stay max_tables tables_per_address
         max_watchers sheet_rows absence idle_table crossing max_thoughts thinking_timeout
     } except { turn_clock thinkers deals shuffle_seed };
+
+    feed::ServerConfig {
+        connections handshake_timeout ping_interval pong_timeout grace requests max_backlog tick
+        rewind max_entities
+    } except { budget scale bounds first_id view view_margin cell_size };
 
     web::Config { connections requests max_request max_response timeout }
         except { assets upgrades allowed_origins proxies };

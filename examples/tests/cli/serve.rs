@@ -27,7 +27,7 @@ fn it_prints_each_listener_and_a_signal_stops_it_cleanly() {
     for signal in ["INT", "TERM"] {
         let mut server = Server::start(&[]);
         let starts = server.listeners.iter().map(|line| line.rsplit_once(':').unwrap().0);
-        let expected = ["ogc udp", "tarot tcp", "web http"];
+        let expected = ["ogc udp", "tarot tcp", "feed tcp", "web http"];
         assert!(starts.eq(expected.map(|start| format!("{start}://127.0.0.1"))));
 
         let _guest = TcpStream::connect(server.addr("tarot")).unwrap();

@@ -24,8 +24,9 @@ mod adverts;
 
 use self::adverts::Adverts;
 use crate::engine::{Child, Input, Machine, Outbox, Service, Time};
+use crate::feed::demo::Tag;
 use crate::ogc::{self, Game, HostCommand, RegistryCommand};
-use crate::{tarot, web};
+use crate::{feed, tarot, web};
 
 /// The registry's datagram socket.
 pub const OGC: Service = Service(1);
@@ -49,6 +50,8 @@ pub struct Parts {
     pub announcer: Option<ogc::Host>,
     /// Serves [`TAROT`].
     pub tarot: Option<tarot::Server>,
+    /// Serves [`FEED`].
+    pub feed: Option<feed::Server<Tag>>,
     /// Serves [`WEB`], and may upgrade to [`TAROT`] and [`FEED`].
     pub web: Option<web::Server>,
     /// Serves [`MONITOR`].
@@ -60,6 +63,7 @@ pub struct Bundle {
     registry: Option<Child<ogc::Registry>>,
     announcer: Option<Child<ogc::Host>>,
     tarot: Option<Child<tarot::Server>>,
+    feed: Option<Child<feed::Server<Tag>>>,
     web: Option<Child<web::Server>>,
     monitor: Option<Child<web::Server>>,
     adverts: Adverts,
@@ -97,6 +101,8 @@ pub enum Event {
     Announcer(ogc::HostEvent),
     /// From the tarot server.
     Tarot(tarot::ServerEvent),
+    /// From the feed.
+    Feed(feed::ServerEvent),
     /// From the web port.
     Web(web::Query),
     /// From the monitor.
@@ -107,11 +113,12 @@ type Out<'a> = Outbox<'a, Event>;
 
 impl Bundle {
     /// Joins the parts.
-    pub fn new(Parts { registry, announcer, tarot, web, monitor }: Parts) -> Bundle {
+    pub fn new(Parts { registry, announcer, tarot, feed, web, monitor }: Parts) -> Bundle {
         Bundle {
             registry: registry.map(|machine| Child::serving(OGC, machine)),
             announcer: announcer.map(|machine| Child::serving(ANNOUNCER, machine)),
             tarot: tarot.map(|machine| Child::serving(TAROT, machine)),
+            feed: feed.map(|machine| Child::serving(FEED, machine)),
             web: web.map(|machine| Child::serving(WEB, machine)),
             monitor: monitor.map(|machine| Child::serving(MONITOR, machine)),
             adverts: Adverts::default(),
@@ -128,6 +135,11 @@ impl Bundle {
         self.tarot.as_ref().map(Child::machine)
     }
 
+    /// The feed's server, if there is one.
+    pub fn feed(&self) -> Option<&feed::Server<Tag>> {
+        self.feed.as_ref().map(Child::machine)
+    }
+
     /// The web port's server, if there is one.
     pub fn web(&self) -> Option<&web::Server> {
         self.web.as_ref().map(Child::machine)
@@ -135,7 +147,8 @@ impl Bundle {
 
     fn advertise(&mut self, now: Time, out: &mut Out<'_>) {
         let tarot = self.tarot().map(|tarot| (tarot.players(), tarot.max_players()));
-        let attendance = |service| if service == TAROT { tarot } else { None };
+        let feed = self.feed().map(|feed| (feed.players(), feed.max_players()));
+        let attendance = |service| if service == TAROT { tarot } else { feed };
         for (key, port, game) in self.adverts.outdated(attendance) {
             let list = RegistryCommand::List { key, port, game: game.clone() };
             order(&mut self.registry, now, list, out, Event::Registry);
@@ -153,6 +166,12 @@ impl Machine for Bundle {
         pass(&mut self.registry, now, input, out, Event::Registry);
         pass(&mut self.announcer, now, input, out, Event::Announcer);
         pass(&mut self.tarot, now, input, out, Event::Tarot);
+        let players = self.feed().map(feed::Server::players);
+        pass(&mut self.feed, now, input, out, Event::Feed);
+        // The feed counts a client once it has joined, which may be long after it connected.
+        if self.feed().map(feed::Server::players) != players {
+            self.adverts.recount_soon(now);
+        }
         pass(&mut self.web, now, input, out, Event::Web);
         pass(&mut self.monitor, now, input, out, Event::Monitor);
         match input {
@@ -180,6 +199,7 @@ impl Machine for Bundle {
             self.registry.as_ref().and_then(Child::deadline),
             self.announcer.as_ref().and_then(Child::deadline),
             self.tarot.as_ref().and_then(Child::deadline),
+            self.feed.as_ref().and_then(Child::deadline),
             self.web.as_ref().and_then(Child::deadline),
             self.monitor.as_ref().and_then(Child::deadline),
             self.adverts.deadline(),

@@ -12,6 +12,8 @@ use crate::feed::{Call, ClientId, Entity, EntityId, Pose, Step, World, WorldErro
 const MAX_CLOAKS: u8 = 3;
 const CLOAK_TIME: Duration = Duration::from_secs(3);
 const NO_TAG_BACK: Duration = Duration::from_secs(1);
+/// After this, another is it, so that an idle player does not stop the game.
+const LONGEST_CHASE: Duration = Duration::from_secs(30);
 /// How much running a player can save up, so that steps which arrive in a bunch still count.
 const SLACK_SECONDS: f32 = 0.5;
 /// How near a wanderer must come to tag.
@@ -121,7 +123,9 @@ impl Tag {
     fn make_it(&mut self, world: &mut World, new: Option<EntityId>) -> Result<(), WorldError> {
         let old = core::mem::replace(&mut self.it, new).filter(|&old| world.entity(old).is_some());
         self.may_tag_at = world.now() + NO_TAG_BACK;
-        for (entity, it) in old.map(|old| (old, false)).into_iter().chain(new.map(|new| (new, true))) {
+        for (entity, it) in
+            old.map(|old| (old, false)).into_iter().chain(new.map(|new| (new, true)))
+        {
             world.set(entity, IT, &it)?;
             world.set_always_visible(entity, it)?;
         }
@@ -130,7 +134,8 @@ impl Tag {
 
     fn keep_someone_it(&mut self, world: &mut World) -> Result<(), WorldError> {
         let player = self.in_the_field(world).next().map(|player| player.avatar);
-        let fit = |it| player.is_some() && self.takes_part(world, it);
+        let given_up = self.may_tag_at + LONGEST_CHASE <= world.now() && !self.wanderers.is_empty();
+        let fit = |it| player.is_some() && self.takes_part(world, it) && !given_up;
         if self.it.map_or(player.is_none(), fit) {
             return Ok(());
         }
@@ -172,7 +177,8 @@ impl Tag {
     }
 
     fn in_the_field<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Player> {
-        let present = |(client, it): &(&ClientId, &Player)| !it.resting && world.is_connected(**client);
+        let present =
+            |(client, it): &(&ClientId, &Player)| !it.resting && world.is_connected(**client);
         self.players.iter().filter(present).map(|(_, player)| player)
     }
 

@@ -84,7 +84,11 @@ impl Tag {
     }
 
     fn somewhere(&mut self, within: f32) -> Pose {
-        Pose::at([self.dice.random_range(-within..within), self.dice.random_range(-within..within), 0.0])
+        Pose::at([
+            self.dice.random_range(-within..within),
+            self.dice.random_range(-within..within),
+            0.0,
+        ])
     }
 
     fn welcome(&mut self, world: &mut World, joiner: &Joiner<'_>) -> Result<(), WorldError> {

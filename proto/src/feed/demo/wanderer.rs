@@ -24,7 +24,13 @@ impl Wanderer {
     }
 
     /// Its next pose: toward `goal` if it has one, and otherwise along its whim.
-    pub fn step(&mut self, from: Pose, goal: Option<Pose>, field: &Field, dice: &mut Random) -> Pose {
+    pub fn step(
+        &mut self,
+        from: Pose,
+        goal: Option<Pose>,
+        field: &Field,
+        dice: &mut Random,
+    ) -> Pose {
         let outside = from.position.iter().any(|value| value.abs() > field.half - 1.0);
         if let Some([x, y, _]) = goal.map(|goal| from.offset_to(goal)) {
             self.head(libm::atan2f(y, x), HURRIED_STEP, 1);

@@ -60,11 +60,7 @@ impl Replica {
         out.emit(ReplicaEvent::Joined { resumed });
     }
 
-    fn apply(
-        &mut self,
-        now: Time,
-        packet: ToClient<'_>,
-    ) -> Result<Option<ReplicaEvent>, Ending> {
+    fn apply(&mut self, now: Time, packet: ToClient<'_>) -> Result<Option<ReplicaEvent>, Ending> {
         Ok(match packet {
             ToClient::Spawn { entity, template, pose } => {
                 self.spawn(entity, template, pose)?;

@@ -151,7 +151,8 @@ impl<G: Game> Server<G> {
         if self.tick_deadline().is_some_and(|due| due <= now) && !self.world.is_ticking() {
             // Ticks fall on multiples of their length, so that clients see an even pace.
             let tick = self.world.config().tick;
-            let time = Time::from_nanos(now.as_nanos() - now.as_nanos() % Time::from(tick).as_nanos());
+            let time =
+                Time::from_nanos(now.as_nanos() - now.as_nanos() % Time::from(tick).as_nanos());
             self.next_tick = time + tick;
             if self.game.is_awake(&self.world) {
                 self.game.tick(&mut self.world);

@@ -39,7 +39,8 @@ impl<G: Game> Server<G> {
             }
             (Phase::Playing(_), ToServer::Sync { stamp }) => {
                 // It would only measure the backlog, and add to it.
-                if session.spend(now, Use::Sync, self.world.config().requests) && out.room(conn) > 0 {
+                if session.spend(now, Use::Sync, self.world.config().requests) && out.room(conn) > 0
+                {
                     out.send(conn, ToClient::Clock { stamp, time: micros(now) });
                 }
             }
@@ -49,10 +50,12 @@ impl<G: Game> Server<G> {
                 out.close(conn);
                 self.end_session(conn, false, out);
             }
-            (Phase::Playing(client), packet) => match self.request(Asker { conn, client }, packet)? {
-                Some(()) => self.world.stats.calls += 1,
-                None => self.world.stats.dropped += 1,
-            },
+            (Phase::Playing(client), packet) => {
+                match self.request(Asker { conn, client }, packet)? {
+                    Some(()) => self.world.stats.calls += 1,
+                    None => self.world.stats.dropped += 1,
+                }
+            }
             _ => return Err(Malformed),
         }
         Ok(())

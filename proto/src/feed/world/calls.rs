@@ -123,8 +123,11 @@ impl World {
                 continue;
             }
             let (value, mut parcel) = (&entity.values()[at], None);
-            let packet =
-                ToClient::Property { entity: entity.id, property: value.rule.id, value: &value.bytes };
+            let packet = ToClient::Property {
+                entity: entity.id,
+                property: value.rule.id,
+                value: &value.bytes,
+            };
             for watcher in &entity.watchers {
                 for &link in &self.scenes[watcher.scene as usize].links {
                     let (link, slot) = (&mut self.links[link], watcher.slot as usize);

@@ -42,7 +42,8 @@ impl World {
 
         scratch.deltas.clear();
         for slot in scene.moved.iter() {
-            if link.known.contains(slot) && !link.owed.contains(slot) && !link.stale.contains(slot) {
+            if link.known.contains(slot) && !link.owed.contains(slot) && !link.stale.contains(slot)
+            {
                 link.stale.insert(slot);
                 scratch.deltas.insert(slot);
                 if let Some(since) = link.budget.as_mut().map(|budget| &mut budget.waiting_since) {
@@ -224,7 +225,10 @@ impl Entity {
     fn tell_correction(&self, link: &mut Link, post: &mut Post) {
         let predicts = self.owner == Some(link.client) && self.template.steering.is_some();
         if predicts && link.version >= Version::Two {
-            post.tell(link, ToClient::Correction { entity: self.id, step: link.step, pose: self.pose });
+            post.tell(
+                link,
+                ToClient::Correction { entity: self.id, step: link.step, pose: self.pose },
+            );
         }
     }
 

@@ -221,7 +221,8 @@ impl World {
         let (link, entity) = (&mut self.links[link], &self.entities[index]);
         let owned = entity.owner == Some(client);
         let private = entity.values().iter().filter(|it| it.rule.audience == Audience::Owner);
-        for value in private.filter(|_| link.version >= Version::Two) {
+        let has_properties = link.version >= Version::Two;
+        for value in private.filter(|_| has_properties) {
             let (entity, property) = (entity.id, value.rule.id);
             let packet = match owned {
                 true => ToClient::Property { entity, property, value: &value.bytes },

@@ -122,8 +122,9 @@ impl Grid {
         // A little more, as a distance that rounds down may belong to the next cell.
         let reach = radius * 1.0001;
         let [low, high] = [-reach, reach].map(|by| self.place(centre.map(|value| value + by)));
-        let [xs, ys, zs] =
-            array::from_fn(|axis| low[axis].max(floor.low[axis])..=high[axis].min(floor.high[axis]));
+        let [xs, ys, zs] = array::from_fn(|axis| {
+            low[axis].max(floor.low[axis])..=high[axis].min(floor.high[axis])
+        });
         let places = [&xs, &ys, &zs].map(|range| range.size_hint().0);
         if places.into_iter().fold(1, usize::saturating_mul) >= floor.cells.len() {
             let near = |cell: &&Cell| {

@@ -138,7 +138,8 @@ impl World {
     pub(super) fn scene_for(&mut self, view: View) -> Option<usize> {
         let (room, sphere) = self.locate(view)?;
         let whole = self.rooms.get(&room).filter(|_| sphere.is_none()).map(|it| &it.whole);
-        let mut equal = self.by_view.get(&view.key()).into_iter().chain(whole.into_iter().flatten());
+        let mut equal =
+            self.by_view.get(&view.key()).into_iter().chain(whole.into_iter().flatten());
         // A scene is served in one turn, so a crowd is split among several.
         if let Some(&scene) = equal.find(|&&it| self.scenes[it].links.len() < CLIENTS_PER_TURN) {
             return Some(scene);
@@ -188,7 +189,8 @@ impl World {
             View::Around { room, position, radius } => (room, position, radius),
             View::Following { entity, radius } => {
                 let entity = self.entity(entity)?;
-                let pose = if entity.stage == Stage::Fresh { entity.pose } else { entity.published };
+                let pose =
+                    if entity.stage == Stage::Fresh { entity.pose } else { entity.published };
                 (entity.room, pose.position, radius)
             }
         };
@@ -260,7 +262,8 @@ impl World {
             None => presence.whole.push(scene),
         }
         found.extend(&presence.beacons);
-        let (centre, radius) = sphere.map_or(([0.0; 3], f32::INFINITY), |it| (it.centre, it.radius));
+        let (centre, radius) =
+            sphere.map_or(([0.0; 3], f32::INFINITY), |it| (it.centre, it.radius));
         self.grid.visit(room, centre, radius, |cell| {
             let inside = |entry: &&Entry| sphere.is_none_or(|sphere| sphere.admits(entry.now));
             found.extend(cell.entries.iter().filter(inside).map(|entry| entry.entity as usize));

@@ -5,8 +5,8 @@ use core::time::Duration;
 
 use super::bits::Bits;
 use crate::engine::{Bucket, ConnId, Rate, Time};
-use crate::feed::wire::Version;
 use crate::feed::ClientId;
+use crate::feed::wire::Version;
 
 /// The backlog at which a client is lagging, and how much of the world it is sent in one turn.
 pub const HIGH_WATER: usize = 64 << 10;

@@ -41,7 +41,11 @@ impl World {
     }
 
     /// Does a turn's share of the work. Those who have fallen too far behind go in `too_slow`.
-    pub(in crate::feed) fn flush<E>(&mut self, out: &mut Outbox<'_, E>, too_slow: &mut Vec<ConnId>) {
+    pub(in crate::feed) fn flush<E>(
+        &mut self,
+        out: &mut Outbox<'_, E>,
+        too_slow: &mut Vec<ConnId>,
+    ) {
         self.reveal_fresh();
         let mut changed = mem::take(&mut self.changed);
         changed.drain(..).for_each(|index| self.send_changes(index));
@@ -69,7 +73,11 @@ impl World {
     }
 
     /// Hands the post to the engine.
-    pub(in crate::feed) fn deliver<E>(&mut self, out: &mut Outbox<'_, E>, too_slow: &mut Vec<ConnId>) {
+    pub(in crate::feed) fn deliver<E>(
+        &mut self,
+        out: &mut Outbox<'_, E>,
+        too_slow: &mut Vec<ConnId>,
+    ) {
         self.post.deliver(out);
         for link in self.post.recipients.drain(..) {
             let Some(link) = self.links.get_mut(link) else { continue };
