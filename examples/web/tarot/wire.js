@@ -61,6 +61,14 @@ export function cardList(args) {
 }
 
 /**
+ * The next five words, as a number for each seat.
+ * @param {string[]} args
+ */
+export function scores(args) {
+  return args.slice(0, 5).map((word) => numberSlot(word) ?? 0);
+}
+
+/**
  * A card's suit, and its rank from 1: up to 14 for a king, or 21 in trumps.
  * @param {Card} card
  * @returns {{suit: typeof SUITS[number] | "trumps" | "excuse", rank: number}}

@@ -16,7 +16,10 @@ const FREE_PORTS = ["ogc", "tarot", "feed", "web"].flatMap((name) => [`--${name}
  */
 export async function serve(...flags) {
   const args = ["serve", ...FREE_PORTS, "--thinkers", "0", ...flags];
-  const child = spawn(BINARY, args, { stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(BINARY, args, {
+    stdio: ["ignore", "pipe", "inherit"],
+    env: { RUST_LOG: "warn" },
+  });
   await once(child, "spawn");
   process.once("exit", () => child.kill());
   const exit = once(child, "exit");

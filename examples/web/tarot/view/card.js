@@ -132,6 +132,7 @@ function trumpFace(rank) {
     use(rank ? "landscape" : "stage"),
     use(`trump-${rank}`, "translate(50 122)"),
     ...bothWays(band),
+    use("edge"),
   ];
 }
 
@@ -142,8 +143,8 @@ function bothWays(half) {
 
 /** @param {string} text */
 function index(text) {
-  const squeeze = text.length > 1 && { textLength: 28, lengthAdjust: "spacingAndGlyphs" };
-  return svg("text", { x: 17.5, y: 30, ...squeeze }, text);
+  const squeeze = text.length > 1 && { textLength: 27, lengthAdjust: "spacingAndGlyphs" };
+  return svg("text", { x: 18, y: 30, ...squeeze }, text);
 }
 
 /** @param {number} rank */

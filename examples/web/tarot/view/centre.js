@@ -7,7 +7,8 @@ import { sorted } from "./hand.js";
 import { resultPanel } from "./result.js";
 
 /** @import { Scene } from "../main.js" */
-/** @import { Spread, Table } from "../table.js" */
+/** @import { Spread } from "../deal.js" */
+/** @import { Table } from "../table.js" */
 
 const centre = byId("centre");
 

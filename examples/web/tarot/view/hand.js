@@ -46,7 +46,7 @@ export function drawHand(scene) {
       onclick: (/** @type {PointerEvent} */ event) => isOffered && press(scene, card, event),
     });
   });
-  arrange(elements);
+  arrange(cards, elements);
 }
 
 /**
@@ -86,25 +86,38 @@ function reconcile(cards) {
   });
 }
 
-/** @param {HTMLElement[]} elements */
-function arrange(elements) {
+/**
+ * @param {Card[]} cards
+ * @param {HTMLElement[]} elements
+ */
+function arrange(cards, elements) {
   if (hand.hidden || elements.length === 0) return;
   const edge = Number(getComputedStyle(hand).getPropertyValue("--least-edge"));
   const fits = 1 + (hand.clientWidth / elements[0].offsetWidth - 1) / edge;
-  const perRow = elements.length > fits ? Math.ceil(elements.length / 2) : elements.length;
-  const rows = Math.ceil(elements.length / perRow);
+  const behind = cards.length > fits ? rowBreak(cards, fits) : 0;
+  const gaps = Math.max(2, behind, cards.length - behind) - 1;
   elements.forEach((element, at) => {
-    const row = Math.floor(at / perRow);
-    const count = Math.min(perRow, elements.length - row * perRow);
-    const fromMiddle = (at % perRow) - (count - 1) / 2;
-    const gaps = Math.max(1, perRow - 1);
+    const middle = (at < behind ? behind - 1 : behind + cards.length - 1) / 2;
     set(element, {
       "--at": at,
-      "--from-middle": fromMiddle,
+      "--from-middle": at - middle,
       "--gaps": gaps,
-      "--behind": rows - 1 - row,
+      "--behind": Number(at < behind),
     });
   });
+}
+
+/**
+ * Where the second row starts: between two suits if both rows then fit, or else in the middle.
+ * @param {Card[]} cards
+ * @param {number} fits
+ */
+function rowBreak(cards, fits) {
+  const longerRow = (/** @type {number} */ at) => Math.max(at, cards.length - at);
+  const breaks = [...cards.keys()].filter(
+    (at) => longerRow(at) <= fits && describe(cards[at]).suit !== describe(cards[at - 1]).suit,
+  );
+  return breaks.sort((a, b) => longerRow(a) - longerRow(b))[0] ?? Math.ceil(cards.length / 2);
 }
 
 /** @param {KeyboardEvent} event */

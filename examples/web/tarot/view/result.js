@@ -5,7 +5,8 @@ import { decimal, signed, words } from "../words/index.js";
 import { cardImage, cardRow } from "./card.js";
 import { sorted } from "./hand.js";
 
-/** @import { Result, Table, Working } from "../table.js" */
+/** @import { Result, Working } from "../deal.js" */
+/** @import { Table } from "../table.js" */
 
 /** All the card points of a deck. */
 const DECK_POINTS = 91;

@@ -31,7 +31,7 @@ export const en = {
   copy: "Copy",
   copied: "Copied",
   startWithBots: "Start with bots",
-  freeSeat: "Free seat",
+  freeSeat: "Free",
   watching: "Watching",
   reconnecting: "Connection lost. Reconnecting…",
   replaced: "Your seat was opened in another window.",

@@ -30,7 +30,7 @@ export const fr = {
   copy: "Copier",
   copied: "Copié",
   startWithBots: "Compléter avec des robots",
-  freeSeat: "Place libre",
+  freeSeat: "Libre",
   watching: "Spectateur",
   reconnecting: "Connexion perdue. Reconnexion…",
   replaced: "Votre place a été reprise dans une autre fenêtre.",
