@@ -73,6 +73,24 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             challenged: "Requests that came without proof of address",
         }
     );
+    export!(metrics, "feed", bundle.feed().map(|it| it.stats()),
+        gauges {
+            clients: "Clients connected",
+            away: "Clients that dropped and may yet resume",
+            entities: "Entities",
+            views: "Distinct views",
+        }
+        counters {
+            joins: "Clients admitted",
+            resumes: "Connections that resumed a client",
+            refusals: "Connections turned away",
+            expulsions: "Connections closed as malformed, silent or too slow",
+            ticks: "Ticks run",
+            calls: "Moves, RPCs, claims and commands accepted",
+            dropped: "Moves, RPCs, claims and commands dropped",
+            bytes_sent: "Bytes of the world sent",
+        }
+    );
     export!(metrics, "web", bundle.web().map(|it| it.stats()),
         gauges {
             connections: "HTTP connections open",

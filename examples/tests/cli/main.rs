@@ -10,3 +10,4 @@ mod tarot;
 mod tarot_play;
 mod tarot_tools;
 mod web;
+mod websocket;

@@ -1,23 +1,30 @@
 //! One scripted exchange with the whole server gives the same bytes in memory and on each runtime.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use oudler_runtimes::proto::bundle::{self, Bundle, Parts};
 use oudler_runtimes::proto::engine::{ConnId, Engine, Framing, Seed, Service, Time};
+use oudler_runtimes::proto::feed::demo::{Tag, TagConfig};
 use oudler_runtimes::proto::sim::Recorder;
-use oudler_runtimes::proto::{ogc, tarot};
+use oudler_runtimes::proto::{feed, ogc, tarot};
 use oudler_runtimes::{Node, Runtime};
 use oudler_tests::{LOOPBACK, Spawned, TcpClient, UdpClient, on_each_runtime};
 
 on_each_runtime!(a_script_gives_the_bytes_that_it_gave_in_memory);
 
-const LISTENERS: [(Service, Framing); 1] = [(bundle::TAROT, tarot::FRAMING)];
+const LISTENERS: [(Service, Framing); 2] =
+    [(bundle::TAROT, tarot::FRAMING), (bundle::FEED, feed::FRAMING)];
 
 fn server() -> Engine<Bundle> {
     let tables = tarot::ServerConfig { turn_clock: None, thinkers: 0, ..Default::default() };
+    // What a tick says depends on when it falls, so none does.
+    let mut tag = TagConfig::default();
+    tag.server.tick = Duration::from_hours(1);
     Engine::new(Bundle::new(Parts {
         registry: Some(ogc::Registry::new(Default::default(), Seed::from_number(1))),
         tarot: Some(tarot::Server::new(tables, Seed::from_number(2))),
+        feed: Some(Tag::server(tag, Seed::from_number(3)).unwrap()),
         ..Parts::default()
     }))
 }
@@ -95,6 +102,15 @@ impl Rehearsal {
         }
     }
 
+    fn join_the_feed(&mut self) {
+        for handshake in [b"\x05\0\0\x01\0\0\0", b"\x05\0\0\x09\0\0\0"] {
+            self.act(Act::Connect(1));
+            self.act(Act::Write(self.conns.len() - 1, handshake.into()));
+        }
+        let joined = self.steps[self.steps.len() - 3].written.last().unwrap();
+        assert!(joined.len() > 100 * 25, "the world did not come: {joined:?}");
+    }
+
     fn use_the_registry(&mut self) {
         let game = "GAME:Chess\t1.0\tFriday\tTCP4\t1\t2\twaiting";
         for message in [game, "LISTALL:", "nonsense", "QUIT:"] {
@@ -114,6 +130,7 @@ fn a_script_gives_the_bytes_that_it_gave_in_memory(runtime: Runtime) {
     let mut rehearsal = Rehearsal { engine: server(), wire, client, conns: vec![], steps: vec![] };
     rehearsal.play_tarot();
     rehearsal.use_the_registry();
+    rehearsal.join_the_feed();
 
     let _server = Spawned::node(runtime, node);
     let mut clients = Vec::new();
