@@ -42,6 +42,8 @@ pub(super) struct Connection {
     /// The last write was short, and the loop has not said that there is room again.
     pub blocked: bool,
     pub paused: bool,
+    /// The machine keeps its output back for now.
+    pub withheld: bool,
     pub owed_drained: bool,
     /// The machine has had its `Closed`, or is about to.
     pub reported_closed: bool,
@@ -64,6 +66,7 @@ impl Connection {
             dirty: false,
             blocked: false,
             paused: false,
+            withheld: false,
             owed_drained: false,
             reported_closed: false,
             peer_finished: false,

@@ -72,7 +72,7 @@ pub use gate::{ConnectionCaps, Gate, Refusal};
 pub use machine::{CloseReason, ConnId, ConnMap, Input, Machine, Service};
 pub use outbox::Outbox;
 pub use rate::{Bucket, Rate};
-pub use saver::{Saver, WallClock};
+pub use saver::{Checkpoint, Saver, WallClock};
 pub use saving::{Receipt, Restore, RestoreError, Save, Stored};
 pub use seed::{KeyedHasher, KeyedMap, Random, Seed};
 pub use stats::Stats;

@@ -117,6 +117,25 @@ impl<E> Outbox<'_, E> {
         self.transport.close(conn, CloseReason::Local);
     }
 
+    /// Keeps back all of a connection's output, this turn's included, until it is
+    /// [released](Self::release): for what must be saved before it is told. Meanwhile the output
+    /// counts as backlog, under the usual limits.
+    pub fn withhold(&mut self, conn: ConnId) {
+        if let Some(connection) = self.transport.open_mut(conn) {
+            connection.withheld = true;
+        }
+    }
+
+    /// Lets [withheld](Self::withhold) output go, even that of a connection which is closing.
+    pub fn release(&mut self, conn: ConnId) {
+        if let Some(connection) = self.transport.connections.get_mut(conn)
+            && core::mem::take(&mut connection.withheld)
+        {
+            connection.blocked = false;
+            self.transport.touch(conn);
+        }
+    }
+
     /// Passes a connection to another service, under a new framing. This service gets `Closed`, and
     /// that one `Opened` from `peer`, then whatever input is still unread.
     pub fn hand_over(

@@ -45,7 +45,11 @@ pub struct Saver<K> {
     clocks: Option<(Time, Duration)>,
     marks: KeyedMap<K, Mark>,
     /// Changed records, oldest first. An entry whose mark is not `changed` is skipped.
-    queue: VecDeque<K>,
+    queue: VecDeque<(Checkpoint, K)>,
+    /// The latest change to be queued, to be sent and to be saved.
+    queued_to: Checkpoint,
+    sent_to: Checkpoint,
+    saved_to: Checkpoint,
     due: Option<Time>,
     /// The records of the save that is on its way, or that failed.
     sent: Vec<K>,
@@ -53,6 +57,10 @@ pub struct Saver<K> {
     number: u64,
     failing: bool,
 }
+
+/// All the changes up to some moment. See [`Saver::hurry`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Checkpoint(u64);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
@@ -71,6 +79,9 @@ impl<K: Copy + Eq + Hash> Saver<K> {
             clocks: None,
             marks: KeyedMap::with_hasher(seed.hasher()),
             queue: VecDeque::new(),
+            queued_to: Checkpoint(0),
+            sent_to: Checkpoint(0),
+            saved_to: Checkpoint(0),
             due: None,
             sent: Vec::new(),
             sent_at: None,
@@ -116,18 +127,20 @@ impl<K: Copy + Eq + Hash> Saver<K> {
         } else if self.marks.remove(&key).is_some() && self.queue.len() > 2 * self.marks.len() {
             // Each record keeps its first entry only.
             let marks = &mut self.marks;
-            self.queue.retain(|key| {
+            self.queue.retain(|(_, key)| {
                 marks.get_mut(key).is_some_and(|mark| core::mem::take(&mut mark.changed))
             });
-            self.queue.iter().for_each(|&key| marks.entry(key).or_default().changed = true);
+            self.queue.iter().for_each(|&(_, key)| marks.entry(key).or_default().changed = true);
         }
     }
 
-    /// Saves what has changed without delay, as somebody waits for it.
-    pub fn hurry(&mut self, now: Time) {
+    /// Saves what has changed without delay, as somebody waits for it: until the checkpoint
+    /// [is saved](Self::has_saved).
+    pub fn hurry(&mut self, now: Time) -> Checkpoint {
         if !self.failing {
             self.due = self.due.map(|due| due.min(now));
         }
+        self.queued_to
     }
 
     /// When to [`poll`](Self::poll).
@@ -165,7 +178,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
             self.due = Some(now + RETRY);
             return;
         };
-        self.clocks = Some((now, wall));
+        (self.clocks, self.saved_to) = (Some((now, wall)), self.sent_to);
         for key in self.sent.drain(..) {
             let mark = self.marks.entry(key).or_default();
             mark.sent = false;
@@ -190,6 +203,11 @@ impl<K: Copy + Eq + Hash> Saver<K> {
         self.marks.get(&key).is_some_and(|mark| mark.changed || mark.sent)
     }
 
+    /// Whether every change up to `checkpoint` is saved.
+    pub fn has_saved(&self, checkpoint: Checkpoint) -> bool {
+        checkpoint <= self.saved_to
+    }
+
     /// Converts between the machine's time and the time that records hold.
     pub fn wall_clock(&self) -> WallClock {
         let (at, wall) = self.clocks.unwrap_or_default();
@@ -199,7 +217,8 @@ impl<K: Copy + Eq + Hash> Saver<K> {
     fn enqueue(&mut self, now: Time, key: K) -> &mut Mark {
         let mark = self.marks.entry(key).or_default();
         if !core::mem::replace(&mut mark.changed, true) {
-            self.queue.push_back(key);
+            self.queued_to.0 += 1;
+            self.queue.push_back((self.queued_to, key));
             self.due.get_or_insert(now + DELAY);
         }
         mark
@@ -214,7 +233,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
         let mut save = Save::new(self.number + 1, self.format);
         self.sent.iter().for_each(|&key| write(key, &mut save));
         while save.size() < room
-            && let Some(key) = self.queue.pop_front()
+            && let Some((_, key)) = self.queue.pop_front()
         {
             let Some(mark) = self.marks.get_mut(&key).filter(|mark| mark.changed) else { continue };
             (mark.changed, mark.stored) = (false, true);
@@ -224,7 +243,10 @@ impl<K: Copy + Eq + Hash> Saver<K> {
             }
         }
         self.due = (!self.queue.is_empty()).then_some(now);
+        self.sent_to =
+            self.queue.front().map_or(self.queued_to, |(next, _)| Checkpoint(next.0 - 1));
         if self.sent.is_empty() {
+            self.saved_to = self.sent_to;
             return None;
         }
         (self.number, self.sent_at) = (save.number(), Some(now));

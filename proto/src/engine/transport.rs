@@ -196,7 +196,9 @@ impl Transport {
         let connection = &mut self.connections[conn];
         let (chain, unsent) = (mem::take(&mut connection.chain), &mut connection.unsent);
         let mut taken = 0;
-        if !unsent.is_empty() {
+        if connection.withheld {
+            unsent.push(self.output.contiguous(chain, &mut self.scratch), &mut self.pool);
+        } else if !unsent.is_empty() {
             unsent.push_chain(chain, &self.output);
             if !connection.blocked {
                 taken = wire.write(conn, unsent.bytes())?;
