@@ -38,6 +38,8 @@ pub struct ServerConfig {
     pub turn_clock: Option<Duration>,
     /// How long a game with no person present is kept, and an absent player's seat before a game.
     pub absence: Duration,
+    /// For how long after a restart no bot moves for those who were playing, while they dial again.
+    pub regroup: Duration,
     /// How long a table may go without a move, from its creation on.
     pub idle_table: Duration,
     /// For how long after a question is withdrawn an answer is taken to have crossed that, even
@@ -54,7 +56,8 @@ pub struct ServerConfig {
 
     /// The first deals of every table that is not `solo`. One of another size is shuffled instead.
     pub deals: Vec<Layout>,
-    /// Makes shuffles and bots repeatable. Tokens and codes never come from it.
+    /// Makes shuffles and bots repeatable. Tokens and codes never come from it, and a server that
+    /// is restored goes on with shuffles that it has not dealt.
     pub shuffle_seed: Option<Seed>,
 }
 
@@ -73,6 +76,7 @@ impl Default for ServerConfig {
             sheet_rows: 64,
             turn_clock: Some(Duration::from_mins(2)),
             absence: Duration::from_mins(15),
+            regroup: Duration::from_secs(30),
             idle_table: Duration::from_mins(60),
             crossing: Duration::from_secs(2),
             thinkers: 1,

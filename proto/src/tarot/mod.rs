@@ -41,7 +41,9 @@ pub use player::{
     Change, Clock, DealView, Departure, Destination, Player, PlayerCommand, PlayerEvent, Question,
     Stop, TableView,
 };
-pub use server::{Decision, FinishedDeal, Server, ServerCommand, ServerEvent, Thought};
+pub use server::{
+    Decision, FinishedDeal, Server, ServerCommand, ServerEvent, ServerStats, Thought,
+};
 
 use crate::engine::Framing;
 

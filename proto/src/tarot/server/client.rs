@@ -36,6 +36,10 @@ impl Client {
         }
     }
 
+    pub fn who(&self) -> (IpAddr, Option<Name>) {
+        (self.ip, self.nick)
+    }
+
     pub fn pay_for_request(&mut self, now: Time, rate: Rate) -> bool {
         self.requests.as_mut().is_none_or(|bucket| bucket.take(now, rate, 1))
     }

@@ -1,6 +1,7 @@
 //! What passes between a server and its application.
 
 use super::{Decision, Thought};
+use crate::engine::{Receipt, Save};
 use crate::tarot::rules::Deal;
 use crate::tarot::wire::{BySeat, Name};
 
@@ -13,6 +14,10 @@ pub enum ServerEvent {
     Think(Thought),
     /// A deal was played out, or was void.
     Finished(FinishedDeal),
+    /// Changes to store, once the server has been [restored](crate::engine::Restore). One follows
+    /// each `Finished`, and nobody hears that deal's result until it is answered: keep the deal
+    /// with it.
+    Save(Save),
 }
 
 /// What an application tells a [`Server`](super::Server).
@@ -20,6 +25,36 @@ pub enum ServerEvent {
 pub enum ServerCommand {
     /// The answer to a [`ServerEvent::Think`].
     Decided(Decision),
+    /// The answer to a [`ServerEvent::Save`].
+    Saved(Receipt),
+}
+
+impl From<Receipt> for ServerCommand {
+    fn from(receipt: Receipt) -> ServerCommand {
+        ServerCommand::Saved(receipt)
+    }
+}
+
+/// A server's figures at one moment. The counts run from its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServerStats {
+    /// The clients that are connected.
+    pub clients: usize,
+    /// The tables that are open.
+    pub tables: usize,
+    /// The thoughts that the application has yet to answer.
+    pub thoughts: usize,
+    /// Whether saves fail or are long overdue.
+    pub saving_fails: bool,
+    /// How many deals have ended, void ones included.
+    pub deals: u64,
+    /// How many moves people and bots have made.
+    pub moves: u64,
+    /// How many turns have run out of time.
+    pub timeouts: u64,
+    /// How many lines and connections were refused.
+    pub refusals: u64,
 }
 
 /// A deal that is over.

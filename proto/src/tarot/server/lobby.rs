@@ -60,6 +60,7 @@ impl Server {
         self.clients[conn].place = Place::Table(id);
         self.lobby_timers.cancel(conn);
         self.at_table(now, id, out, |table, cx| table.arrive(conn, role, cx));
+        self.saving.greet(conn, out);
     }
 
     fn create(
@@ -79,7 +80,8 @@ impl Server {
             _ => Refusal::TooManyTables,
         })?;
         let shuffles = Random::from_rng(&mut self.shuffles);
-        let id = self.tables.insert(Table::new(now, name, setup, creator, shuffles));
+        let idle_at = now + self.config.idle_table;
+        let id = self.tables.insert(Table::new(name, setup, Some(creator), idle_at, shuffles));
         self.directory.insert(&name, id);
         Ok(id)
     }

@@ -5,24 +5,26 @@ mod directory;
 mod event;
 mod lobby;
 mod refusal;
+mod requests;
+mod saving;
 mod thinking;
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::Write;
-use core::net::IpAddr;
 
 use slotmap::SlotMap;
 
-pub use self::event::{FinishedDeal, ServerCommand, ServerEvent};
+pub use self::event::{FinishedDeal, ServerCommand, ServerEvent, ServerStats};
 pub use self::thinking::{Decision, Thought};
-pub(super) use self::{client::Client, refusal::Refusal, thinking::*};
+pub(super) use self::{
+    client::Client, refusal::Refusal, requests::Cost, saving::Saving, thinking::*,
+};
 
 use self::client::Place;
 use self::directory::Directory;
 use super::ServerConfig;
 use super::table::{Context, Table, TableId};
-use super::wire::{BadLine, ClientLine, ServerLine, Topic};
+use super::wire::ServerLine;
 use crate::engine::{
     CloseReason, ConnId, ConnMap, ConnectionCaps, Gate, Input, Machine, Outbox, Random, Seed, Time,
     Timers,
@@ -33,7 +35,8 @@ pub(super) type Out<'a> = Outbox<'a, ServerEvent>;
 /// A tarot server. See the [module](super) for an example.
 ///
 /// It works with every event ignored. Its bots play their best when each
-/// [`ServerEvent::Think`] is answered, from any thread.
+/// [`ServerEvent::Think`] is answered, from any thread. Once [restored](crate::engine::Restore),
+/// it saves its `casual` and `solo` tables through [`ServerEvent::Save`].
 #[derive(Debug)]
 pub struct Server {
     config: ServerConfig,
@@ -46,6 +49,8 @@ pub struct Server {
     table_timers: Timers<TableId>,
     directory: Directory,
     thinking: Thinking,
+    saving: Saving,
+    stats: ServerStats,
     secrets: Random,
     shuffles: Random,
     /// Those whom a table has just sent back to the lobby.
@@ -69,6 +74,8 @@ impl Server {
             table_timers: Timers::default(),
             directory: Directory::default(),
             thinking: Thinking::default(),
+            saving: Saving::new(&seed),
+            stats: ServerStats::default(),
             secrets: seed.derive("tarot secrets").random(),
             shuffles: config.shuffle_seed.as_ref().unwrap_or(&seed).derive("tarot deals").random(),
             leavers: Vec::new(),
@@ -92,107 +99,18 @@ impl Server {
         self.tables.len()
     }
 
-    fn open(&mut self, now: Time, conn: ConnId, ip: IpAddr, out: &mut Out<'_>) {
-        if let Err(why) = self.gate.admit(ip) {
-            log::info!("tarot: refused {ip}: {why}");
-            self.send_error(conn, Refusal::Gate(why), out);
-            return out.close(conn);
-        }
-        out.set_limits(conn, self.config.limits);
-        self.clients.insert(conn, Client::new(now, ip, self.config.connections.trust.contains(ip)));
-        self.enter_lobby(now, conn, out);
-    }
-
-    fn receive(&mut self, now: Time, conn: ConnId, payload: &[u8], out: &mut Out<'_>) {
-        let Some(client) = self.clients.get(conn) else { return };
-        if let Place::Lobby { since } = client.place {
-            self.wind_lobby_timer(now, conn, since);
-        }
-        let outcome = match &ClientLine::parse(payload) {
-            Ok(line) => self.obey(now, conn, line, out),
-            Err(BadLine::Empty) => return,
-            Err(bad) => Err(Refusal::Line(*bad)),
-        };
-        let Some(client) = self.clients.get_mut(conn) else { return };
-        if outcome != Ok(Cost::Free) && !client.pay_for_request(now, self.config.requests) {
-            self.dismiss(conn, Refusal::Flood, out);
-        } else if let Err(refusal) = outcome {
-            self.send_error(conn, refusal, out);
-            self.ask_again(conn, out);
+    /// Its figures, at no cost.
+    pub fn stats(&self) -> ServerStats {
+        ServerStats {
+            clients: self.players(),
+            tables: self.tables(),
+            thoughts: self.thinking.waiting(),
+            saving_fails: self.saving.is_failing(),
+            ..self.stats
         }
     }
 
-    fn obey(
-        &mut self,
-        now: Time,
-        conn: ConnId,
-        line: &ClientLine<'_>,
-        out: &mut Out<'_>,
-    ) -> Result<Cost, Refusal> {
-        if self.crosses_withdrawal(now, conn, line, out) {
-            return Ok(Cost::Free);
-        }
-        let client = &mut self.clients[conn];
-        match (line, client.place) {
-            (ClientLine::Ping, _) => out.send(conn, ServerLine::Pong),
-            (&ClientLine::Nick(nick), Place::Lobby { .. }) => {
-                client.nick = Some(nick);
-                self.ask_again(conn, out);
-            }
-            _ if client.nick.is_none() => return Err(Refusal::NoNick),
-            (ClientLine::GameList(prefix), _) => out.send(conn, self.directory.list(prefix)),
-            (ClientLine::Game(entry), Place::Lobby { .. }) => self.enter(now, conn, entry, out)?,
-            (_, Place::Lobby { .. }) => return Err(Refusal::InLobby),
-            (_, Place::Table(id)) => {
-                return self.at_table(now, id, out, |table, cx| table.obey(conn, line, cx));
-            }
-        }
-        Ok(Cost::Request)
-    }
-
-    /// Whether `line` answers a question that was withdrawn while it travelled.
-    fn crosses_withdrawal(
-        &mut self,
-        now: Time,
-        conn: ConnId,
-        line: &ClientLine<'_>,
-        out: &mut Out<'_>,
-    ) -> bool {
-        let Some((topic, at)) = self.clients[conn].withdrawn else { return false };
-        let answers_open = self.owed(conn).is_some_and(|open| line.answers(open));
-        let crosses = line.answers(topic) && (!answers_open || now - at < self.config.crossing);
-        if crosses || answers_open {
-            self.clients[conn].withdrawn = None;
-        }
-        if crosses && answers_open {
-            self.ask_again(conn, out);
-        }
-        crosses
-    }
-
-    fn owed(&self, conn: ConnId) -> Option<Topic> {
-        let client = &self.clients[conn];
-        match client.place {
-            Place::Lobby { .. } if client.nick.is_none() => Some(Topic::Nick),
-            Place::Lobby { .. } => Some(Topic::Game),
-            Place::Table(id) => self.tables[id].owed_by(conn),
-        }
-    }
-
-    /// Puts the question that the client owes an answer to, if there is one.
-    fn ask_again(&mut self, conn: ConnId, out: &mut Out<'_>) {
-        if let Place::Table(id) = self.clients[conn].place {
-            return self.tables[id].ask_again(conn, out);
-        }
-        let Some(topic) = self.owed(conn) else { return };
-        if topic == Topic::Game {
-            out.send(conn, self.directory.list(""));
-        }
-        out.send(conn, ServerLine::Order(topic, None));
-        out.send(conn, ServerLine::ask(topic));
-    }
-
-    /// Lets a table act, then brings its timer, its listing and those who left it up to date.
+    /// Lets a table act, then brings its timer, its listing, its record and those who left it up to date.
     fn at_table<R>(
         &mut self,
         now: Time,
@@ -200,14 +118,28 @@ impl Server {
         out: &mut Out<'_>,
         act: impl FnOnce(&mut Table, &mut Context<'_, '_>) -> R,
     ) -> R {
-        let Server { config, clients, thinking, secrets, leavers, .. } = self;
+        let Server { config, clients, thinking, saving, stats, secrets, leavers, .. } = self;
         let table = &mut self.tables[id];
         let seated = table.seated();
-        let result =
-            act(table, &mut Context { now, id, config, clients, thinking, secrets, leavers, out });
+        let result = act(
+            table,
+            &mut Context {
+                now,
+                id,
+                config,
+                clients,
+                thinking,
+                saving,
+                stats,
+                secrets,
+                leavers,
+                out,
+            },
+        );
+        self.saving.note(now, table);
         if table.is_closed() {
             self.directory.remove(table);
-            self.table_gate.release(table.creator);
+            table.creator.into_iter().for_each(|creator| self.table_gate.release(creator));
             self.table_timers.cancel(id);
             self.tables.remove(id);
         } else {
@@ -228,7 +160,7 @@ impl Server {
         self.gate.release(client.ip);
         self.lobby_timers.cancel(conn);
         match why {
-            CloseReason::TooLong => self.send_error(conn, Refusal::LineTooLong, out),
+            CloseReason::TooLong => self.refuse(conn, client.who(), Refusal::LineTooLong, out),
             // The tables stay as they are: nobody has left them.
             CloseReason::Stopping => return,
             _ => {}
@@ -254,24 +186,13 @@ impl Server {
                 break;
             }
         }
+        self.save_if_due(now, out);
     }
 
     fn deliver(&mut self, now: Time, table: TableId, decision: Decision, out: &mut Out<'_>) {
         if self.tables.contains_key(table) {
             self.at_table(now, table, out, |table, cx| table.decided(decision, cx));
         }
-    }
-
-    fn dismiss(&mut self, conn: ConnId, why: Refusal, out: &mut Out<'_>) {
-        log::debug!("tarot: closing {}: {why}", self.clients[conn].ip);
-        self.send_error(conn, why, out);
-        out.close(conn);
-    }
-
-    fn send_error(&mut self, conn: ConnId, refusal: Refusal, out: &mut Out<'_>) {
-        self.error_text.clear();
-        write!(self.error_text, "{refusal}").expect("a string takes any text");
-        out.send(conn, ServerLine::Error(refusal.code(), &self.error_text));
     }
 }
 
@@ -287,28 +208,25 @@ impl Machine for Server {
             Input::Timer => self.expire(now, out),
             Input::Stop => {
                 out.broadcast(self.clients.keys(), ServerLine::Notice("the server is stopping"));
+                self.save_all(now, out);
             }
             Input::Datagram { .. } | Input::Drained { .. } => {}
         }
     }
 
     fn command(&mut self, now: Time, command: ServerCommand, out: &mut Out<'_>) {
-        let ServerCommand::Decided(decision) = command;
-        if let Some(table) = self.thinking.answered(now, decision) {
-            self.deliver(now, table, decision, out);
+        match command {
+            ServerCommand::Decided(decision) => {
+                if let Some(table) = self.thinking.answered(now, decision) {
+                    self.deliver(now, table, decision, out);
+                }
+            }
+            ServerCommand::Saved(receipt) => self.take_receipt(now, receipt, out),
         }
     }
 
     fn deadline(&self) -> Option<Time> {
         let (lobby, tables) = (self.lobby_timers.deadline(), self.table_timers.deadline());
-        Time::earliest([lobby, tables, self.thinking.deadline()])
+        Time::earliest([lobby, tables, self.thinking.deadline(), self.saving.deadline()])
     }
-}
-
-/// Whether an accepted line counts against [`ServerConfig::requests`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cost {
-    /// An answer, of which there is one for each question.
-    Free,
-    Request,
 }

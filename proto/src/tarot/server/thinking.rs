@@ -100,6 +100,10 @@ impl Thinking {
         Some((table, Decision { id, action: None }))
     }
 
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
     pub fn deadline(&self) -> Option<Time> {
         self.timers.deadline()
     }

@@ -12,9 +12,8 @@ const MAX_TIMEOUTS: u8 = 3;
 
 impl Table {
     pub fn deadline(&self, config: &ServerConfig) -> Time {
-        let idle = self.last_move + config.idle_table;
-        Time::earliest([self.turn_ends(config), self.absence_ends(config)])
-            .map_or(idle, |sooner| sooner.min(idle))
+        Time::earliest([self.turn_ends(config), self.absence_ends(), self.regroup_until])
+            .map_or(self.idle_at, |sooner| sooner.min(self.idle_at))
     }
 
     /// Acts on one deadline that has passed.
@@ -22,12 +21,16 @@ impl Table {
         let passed = |deadline: Option<Time>| deadline.is_some_and(|deadline| deadline <= cx.now);
         if passed(self.turn_ends(cx.config)) {
             self.time_out(cx);
-        } else if !passed(self.absence_ends(cx.config)) {
+        } else if passed(self.regroup_until) {
+            self.regroup_until = None;
+            self.sitters.iter_mut().flatten().for_each(|sitter| sitter.expected = false);
+            self.advance(cx);
+        } else if !passed(self.absence_ends()) {
             self.close(ServerLine::TableClosed(Closure::Idle), cx);
         } else if self.deal.is_some() {
             self.close(ServerLine::TableClosed(Closure::Empty), cx);
         } else {
-            let absent = self.sitters().filter_map(|(seat, s)| Some((s.away_since?, seat))).min();
+            let absent = self.sitters().filter_map(|(seat, s)| Some((s.kept_until?, seat))).min();
             absent.into_iter().for_each(|(_, seat)| self.vacate(seat, cx));
         }
     }
@@ -59,14 +62,13 @@ impl Table {
 
     /// Before the game, when the first absent player loses their seat. During it, when a table
     /// with nobody present closes.
-    fn absence_ends(&self, config: &ServerConfig) -> Option<Time> {
-        let absences = self.sitters().filter_map(|(_, sitter)| sitter.away_since);
-        let since = match self.deal {
+    fn absence_ends(&self) -> Option<Time> {
+        let absences = self.sitters().filter_map(|(_, sitter)| sitter.kept_until);
+        match self.deal {
             None => absences.min(),
             Some(_) if self.audience.players().next().is_none() => absences.max(),
             Some(_) => None,
-        };
-        Some(since? + config.absence)
+        }
     }
 
     fn time_out(&mut self, cx: &mut Context<'_, '_>) {
@@ -81,6 +83,7 @@ impl Table {
             let sitter = self.sitter(seat);
             (sitter.agreed, sitter.timeouts) = (topic == Topic::PlayAgain, sitter.timeouts + 1);
             gone[seat.index()] = Some(conn).filter(|_| sitter.timeouts >= MAX_TIMEOUTS);
+            cx.stats.timeouts += 1;
             let line = ServerLine::Timeout(seat, sitter.timeouts);
             self.tell(line, cx);
         }

@@ -1,11 +1,12 @@
 //! One table of the server.
 //!
-//! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, and `narrator`
-//! who is told what of a deal.
+//! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, `narrator`
+//! who is told what of a deal, and `saved` what outlives the process.
 
 mod clock;
 mod narrator;
 mod play;
+mod saved;
 mod seats;
 
 use alloc::collections::VecDeque;
@@ -17,10 +18,10 @@ pub(super) use self::seats::Role;
 use self::narrator::{Audience, Narrator};
 use self::play::Turn;
 use self::seats::Sitter;
-use super::ServerConfig;
 use super::rules::{Deal, Players, Seat};
-use super::server::{Client, Cost, Out, Refusal, Thinking};
+use super::server::{Client, Cost, Out, Refusal, Saving, Thinking};
 use super::wire::{BadLine, BySeat, ClientLine, Listing, Name, ServerLine, Setup, SheetRow};
+use super::{ServerConfig, ServerStats};
 use crate::engine::{ConnId, ConnMap, Random, Time};
 
 slotmap::new_key_type! {
@@ -34,6 +35,8 @@ pub(super) struct Context<'a, 'o> {
     pub config: &'a ServerConfig,
     pub clients: &'a mut ConnMap<Client>,
     pub thinking: &'a mut Thinking,
+    pub saving: &'a mut Saving,
+    pub stats: &'a mut ServerStats,
     pub secrets: &'a mut Random,
     /// Those to send back to the lobby.
     pub leavers: &'a mut Vec<ConnId>,
@@ -43,8 +46,11 @@ pub(super) struct Context<'a, 'o> {
 #[derive(Debug)]
 pub(super) struct Table {
     pub id: Name,
-    pub creator: IpAddr,
-    setup: Setup,
+    /// The address that the table counts against, if any.
+    pub creator: Option<IpAddr>,
+    /// Whether it is known to have changed since its record was last written.
+    pub unsaved: bool,
+    pub setup: Setup,
     sitters: BySeat<Sitter>,
     audience: Audience,
     /// None until the game starts. A deal that is over stays until the next.
@@ -57,27 +63,38 @@ pub(super) struct Table {
     shuffles: Random,
     /// Drawn with each deal, and stepped with each move.
     bot_seed: u64,
-    last_move: Time,
+    /// When the table closes if nobody moves.
+    idle_at: Time,
+    /// After a restart, when it stops waiting for those who are [expected](Sitter::expected).
+    regroup_until: Option<Time>,
     clock_runs: bool,
     closed: bool,
 }
 
 impl Table {
-    pub fn new(now: Time, id: Name, setup: Setup, creator: IpAddr, shuffles: Random) -> Table {
+    pub fn new(
+        id: Name,
+        setup: Setup,
+        creator: Option<IpAddr>,
+        idle_at: Time,
+        shuffles: Random,
+    ) -> Table {
         Table {
             id,
             creator,
+            unsaved: false,
             setup,
             sitters: Default::default(),
             audience: Audience::default(),
             deal: None,
             deals: 0,
-            turn: Turn::new(now),
+            turn: Turn::new(Time::ZERO),
             totals: [0; Seat::MAX],
             sheet: VecDeque::new(),
             shuffles,
             bot_seed: 0,
-            last_move: now,
+            idle_at,
+            regroup_until: None,
             clock_runs: false,
             closed: false,
         }

@@ -124,6 +124,7 @@ impl Table {
         while self.audience.players().next().is_some()
             && self.turn.thought.is_none()
             && !self.awaits_person()
+            && !self.awaits_return()
         {
             let Some(known) = self.mover_knowledge() else {
                 if self.free_seat().is_some() {
@@ -154,6 +155,14 @@ impl Table {
         }
     }
 
+    fn awaits_return(&self) -> bool {
+        let turn = self.deal.as_ref().and_then(Deal::turn);
+        self.regroup_until.is_some()
+            && self.sitters().any(|(seat, sitter)| {
+                sitter.expected && turn.map_or(!sitter.agreed, |turn| turn == seat)
+            })
+    }
+
     fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
         let (players, earlier) = (self.setup.players, self.deals as usize);
         // Someone alone could look at the set deals before playing them with others.
@@ -166,7 +175,7 @@ impl Table {
         self.sheet.reserve(cx.config.sheet_rows.saturating_sub(self.sheet.len()));
         self.sitters.iter_mut().flatten().for_each(|sitter| sitter.agreed = false);
         (self.deal, self.deals) = (Some(deal), self.deals.saturating_add(1));
-        (self.turn, self.last_move) = (Turn::new(cx.now), cx.now);
+        (self.turn, self.idle_at) = (Turn::new(cx.now), cx.now + cx.config.idle_table);
         self.bot_seed = self.shuffles.random();
 
         self.start_or_stop_clock(cx);
@@ -188,7 +197,9 @@ impl Table {
         let deal = self.deal.as_mut().ok_or(Illegal::WrongPhase(Phase::Over))?;
         deal.apply(seat, action)?;
         super::Narrator { audience: &self.audience, out: cx.out }.action(deal, seat, action);
-        (self.last_move, self.bot_seed) = (cx.now, self.bot_seed.wrapping_add(1));
+        self.idle_at = cx.now + cx.config.idle_table;
+        self.bot_seed = self.bot_seed.wrapping_add(1);
+        cx.stats.moves += 1;
         if action.phase() == Phase::Poignee {
             (self.turn.thought, self.turn.hint) = (None, None);
             self.ask(seat, cx.out);
@@ -214,6 +225,8 @@ impl Table {
         let row = deal.settlement().map(|settled| self.write_on_sheet(&settled, cx));
         let (table, number, nicks) = (self.id, self.deals, self.nicks());
         cx.out.emit(ServerEvent::Finished(FinishedDeal { table, number, nicks, deal }));
+        cx.stats.deals += 1;
+        cx.saving.promise(cx.now, self, self.audience.all(), cx.out);
         self.narrator(cx.out).ending(&deal, row);
         self.setup.players.seats().for_each(|seat| self.ask(seat, cx.out));
     }

@@ -14,8 +14,11 @@ use crate::tarot::wire::{BySeat, Closure, Holder, Kind, Name, ServerLine, Ticket
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sitter {
     pub nick: Name,
-    token: Option<Token>,
-    pub away_since: Option<Time>,
+    pub token: Option<Token>,
+    /// Set while a person is away.
+    pub kept_until: Option<Time>,
+    /// Whether they were playing when the server went down, and no bot is to move for them yet.
+    pub expected: bool,
     /// Timeouts in a row.
     pub timeouts: u8,
     /// Whether they have agreed to the next deal.
@@ -23,8 +26,8 @@ pub(super) struct Sitter {
 }
 
 impl Sitter {
-    fn new(nick: Name, token: Option<Token>) -> Sitter {
-        Sitter { nick, token, away_since: None, timeouts: 0, agreed: false }
+    pub fn new(nick: Name, token: Option<Token>) -> Sitter {
+        Sitter { nick, token, kept_until: None, expected: false, timeouts: 0, agreed: false }
     }
 }
 
@@ -62,6 +65,9 @@ impl Table {
                     self.seat_bots();
                 }
                 self.sit_down(conn, seat, cx);
+                if token.is_some() {
+                    cx.saving.promise(cx.now, self, [conn], cx.out);
+                }
             }
             Role::Returner(seat) => self.sit_down(conn, seat, cx),
             Role::Watcher => {
@@ -172,8 +178,8 @@ impl Table {
             cx.out.close(old);
         }
         let sitter = self.sitter(seat);
-        if sitter.away_since.take().is_some() {
-            sitter.timeouts = 0;
+        if sitter.kept_until.take().is_some() {
+            (sitter.timeouts, sitter.expected) = (0, false);
         }
         cx.clients[conn].nick = Some(sitter.nick);
         if let Some(token) = sitter.token {
@@ -205,7 +211,7 @@ impl Table {
     }
 
     fn keep_seat(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
-        self.sitter(seat).away_since = Some(cx.now);
+        self.sitter(seat).kept_until = Some(cx.now + cx.config.absence);
         self.seats_changed(cx);
     }
 
@@ -236,9 +242,9 @@ impl Table {
         self.sitters().any(|(_, sitter)| sitter.nick.matches(nick))
     }
 
-    fn holders(&self) -> BySeat<Holder> {
+    pub(super) fn holders(&self) -> BySeat<Holder> {
         by_seat(self.setup.players, |seat| {
-            Some(match (self.audience.conn(seat), self.sitters[seat.index()]?.away_since) {
+            Some(match (self.audience.conn(seat), self.sitters[seat.index()]?.kept_until) {
                 (Some(_), _) => Holder::Person,
                 (None, Some(_)) => Holder::Away,
                 (None, None) => Holder::Bot,

@@ -1,6 +1,7 @@
 //! The words that lines are made of. Each kind is read and written in one place.
 
 use alloc::vec::Vec;
+use core::net::IpAddr;
 
 use super::{BadName, BySeat, Name};
 use crate::engine::{Encode, Printable};
@@ -200,6 +201,8 @@ macro_rules! single_words {
 single_words! {
     u8: "a number", number, |value| itoa::Buffer::new().format(value);
     u32: "a number", number, |value| itoa::Buffer::new().format(value);
+    u64: "a number", number, |value| itoa::Buffer::new().format(value);
+    IpAddr: "an address", number, |ip| format_args!("{ip}");
     i32: "a number", number, |value| itoa::Buffer::new().format(value);
     Points: "card points", number, |points| format_args!("{points}");
     Card: "a card from 0 to 77", |word| Card::new(number(word)?),

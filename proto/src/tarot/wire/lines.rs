@@ -63,6 +63,8 @@ macro_rules! lines {
     };
 }
 
+pub(super) use lines;
+
 lines! {
     /// What a client says.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,12 +19,14 @@ mod field;
 mod lines;
 mod lobby;
 mod name;
+mod saved;
 
 pub use deal::{Announcement, Chien, Choices, Ending, SheetRow, Topic, Verdict, Working};
 pub use field::BadLine;
 pub use lines::{ClientLine, Closure, ErrorCode, ServerLine};
 pub use lobby::{Entry, Holder, Kind, Listing, Setup, Ticket, Token};
 pub use name::{BadName, Name};
+pub(super) use saved::{SavedLine, SavedSeat};
 
 /// The longest line that a client may send, in bytes.
 pub const MAX_LINE: usize = 1024;
