@@ -103,7 +103,7 @@ trees! {
 
     tarot::ServerConfig {
         connections limits requests chat lobby_silence lobby_stay max_tables tables_per_address
-        max_watchers sheet_rows absence idle_table crossing max_thoughts thinking_timeout
+        max_watchers sheet_rows absence redial regroup idle_table crossing max_thoughts thinking_timeout
     } except { turn_clock thinkers deals shuffle_seed };
 
     feed::ServerConfig {

@@ -10,6 +10,8 @@ use super::rules::Layout;
 use super::wire::{MAX_LINE, Name};
 use crate::engine::{ConnectionCaps, Endpoint, Limits, Rate, Seed};
 
+pub(super) const USUAL_SHEET_ROWS: usize = 64;
+
 /// The settings of a [`Server`](super::Server).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerConfig {
@@ -38,7 +40,9 @@ pub struct ServerConfig {
     pub turn_clock: Option<Duration>,
     /// How long a game with no person present is kept, and an absent player's seat before a game.
     pub absence: Duration,
-    /// For how long after a restart no bot moves for those who were playing, while they dial again.
+    /// For how long no bot moves for a player whose connection drops, once in a turn.
+    pub redial: Duration,
+    /// The same after a restart, for those who were playing.
     pub regroup: Duration,
     /// How long a table may go without a move, from its creation on.
     pub idle_table: Duration,
@@ -73,9 +77,10 @@ impl Default for ServerConfig {
             max_tables: 8192,
             tables_per_address: 32,
             max_watchers: 256,
-            sheet_rows: 64,
+            sheet_rows: USUAL_SHEET_ROWS,
             turn_clock: Some(Duration::from_mins(2)),
             absence: Duration::from_mins(15),
+            redial: Duration::from_secs(3),
             regroup: Duration::from_secs(30),
             idle_table: Duration::from_mins(60),
             crossing: Duration::from_secs(2),

@@ -225,7 +225,8 @@ impl Server {
         // A limit that was lowered meanwhile costs nobody their game.
         table.creator = table.creator.filter(|&creator| self.table_gate.admit(creator).is_ok());
         self.saving.saver.restored(Key::of(&table));
-        if table.is_regrouping() {
+        // The absence of those who were present has just been given a start, which is to be kept.
+        if table.patience_ends().is_some() {
             self.saving.note(now, &mut table);
         }
         self.directory.update(&table);

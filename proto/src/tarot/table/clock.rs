@@ -12,7 +12,7 @@ const MAX_TIMEOUTS: u8 = 3;
 
 impl Table {
     pub fn deadline(&self, config: &ServerConfig) -> Time {
-        Time::earliest([self.turn_ends(config), self.absence_ends(), self.regroup_until])
+        Time::earliest([self.turn_ends(config), self.absence_ends(), self.patience_ends()])
             .map_or(self.idle_at, |sooner| sooner.min(self.idle_at))
     }
 
@@ -21,9 +21,10 @@ impl Table {
         let passed = |deadline: Option<Time>| deadline.is_some_and(|deadline| deadline <= cx.now);
         if passed(self.turn_ends(cx.config)) {
             self.time_out(cx);
-        } else if passed(self.regroup_until) {
-            self.regroup_until = None;
-            self.sitters.iter_mut().flatten().for_each(|sitter| sitter.expected = false);
+        } else if passed(self.patience_ends()) {
+            for sitter in self.sitters.iter_mut().flatten() {
+                sitter.expected_until.take_if(|until| *until <= cx.now);
+            }
             self.advance(cx);
         } else if !passed(self.absence_ends()) {
             self.close(ServerLine::TableClosed(Closure::Idle), cx);
@@ -58,6 +59,11 @@ impl Table {
     fn turn_ends(&self, config: &ServerConfig) -> Option<Time> {
         let turn = config.turn_clock.filter(|_| self.clock_runs && self.awaits_person())?;
         Some(self.turn.since + turn)
+    }
+
+    /// When the table next stops waiting for someone to dial again.
+    pub fn patience_ends(&self) -> Option<Time> {
+        self.sitters().filter_map(|(_, sitter)| sitter.expected_until).min()
     }
 
     /// Before the game, when the first absent player loses their seat. During it, when a table

@@ -65,8 +65,6 @@ pub(super) struct Table {
     bot_seed: u64,
     /// When the table closes if nobody moves.
     idle_at: Time,
-    /// After a restart, when it stops waiting for those who are [expected](Sitter::expected).
-    regroup_until: Option<Time>,
     clock_runs: bool,
     closed: bool,
 }
@@ -94,7 +92,6 @@ impl Table {
             shuffles,
             bot_seed: 0,
             idle_at,
-            regroup_until: None,
             clock_runs: false,
             closed: false,
         }

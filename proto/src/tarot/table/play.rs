@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::{Context, Table, by_seat};
 use crate::engine::{ConnId, Time};
 use crate::tarot::bot::{self, Budget, Level};
+use crate::tarot::config::USUAL_SHEET_ROWS;
 use crate::tarot::rules::{Action, Deal, Illegal, Knowledge, Layout, Phase, Seat, Settlement};
 use crate::tarot::server::{Decision, Out, Refusal, Thinking, ThoughtId};
 use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
@@ -18,6 +19,8 @@ pub(super) struct Turn {
     pub since: Time,
     /// Whether a bot makes this move, even if the seat's player is there or comes back.
     pub delegated: bool,
+    /// The seats whose connection has dropped during it.
+    pub dropped: [bool; Seat::MAX],
     thought: Option<ThoughtId>,
     hint: Option<Hint>,
 }
@@ -31,7 +34,7 @@ enum Hint {
 
 impl Turn {
     pub fn new(since: Time) -> Turn {
-        Turn { since, delegated: false, thought: None, hint: None }
+        Turn { since, delegated: false, dropped: [false; Seat::MAX], thought: None, hint: None }
     }
 }
 
@@ -157,10 +160,9 @@ impl Table {
 
     fn awaits_return(&self) -> bool {
         let turn = self.deal.as_ref().and_then(Deal::turn);
-        self.regroup_until.is_some()
-            && self.sitters().any(|(seat, sitter)| {
-                sitter.expected && turn.map_or(!sitter.agreed, |turn| turn == seat)
-            })
+        self.sitters().any(|(seat, sitter)| {
+            sitter.expected_until.is_some() && turn.map_or(!sitter.agreed, |turn| turn == seat)
+        })
     }
 
     fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
@@ -172,7 +174,6 @@ impl Table {
             _ => Layout::shuffled(players, &mut self.shuffles),
         };
         let deal = Deal::new(layout, players.dealer(earlier), self.setup.rules);
-        self.sheet.reserve(cx.config.sheet_rows.saturating_sub(self.sheet.len()));
         self.sitters.iter_mut().flatten().for_each(|sitter| sitter.agreed = false);
         (self.deal, self.deals) = (Some(deal), self.deals.saturating_add(1));
         (self.turn, self.idle_at) = (Turn::new(cx.now), cx.now + cx.config.idle_table);
@@ -244,6 +245,9 @@ impl Table {
             scores: by_seat(self.setup.players, |seat| Some(settled.scores[seat.index()])),
             totals: by_seat(self.setup.players, |seat| Some(self.totals[seat.index()])),
         };
+        if self.sheet.is_empty() {
+            self.sheet.reserve(cx.config.sheet_rows.min(USUAL_SHEET_ROWS));
+        }
         if self.sheet.len() >= cx.config.sheet_rows {
             self.sheet.pop_front();
         }

@@ -42,11 +42,13 @@ impl Table {
         let mut write = |line: SavedLine<'_>| line.write_to(record);
         write(SavedLine::Table(self.id, self.creator, clock.to_millis(self.idle_at), self.setup));
         let holders = self.holders();
-        for (place, &Sitter { nick, token, kept_until, expected, agreed, .. }) in self.sitters() {
+        for (place, sitter) in self.sitters() {
+            let &Sitter { nick, token, kept_until, expected_until, agreed, .. } = sitter;
+            let holder = holders[place.index()].filter(|_| expected_until.is_none());
             write(SavedLine::Seat(SavedSeat {
                 place,
                 nick,
-                holder: holders[place.index()].filter(|_| !expected).unwrap_or(Holder::Person),
+                holder: holder.unwrap_or(Holder::Person),
                 total: self.totals[place.index()],
                 agreed,
                 token,
@@ -77,7 +79,7 @@ impl Table {
         let mut hands = Vec::new();
         for line in lines {
             match line? {
-                SavedLine::Seat(seat) => table.restore_seat(seat, clock, now + config.absence)?,
+                SavedLine::Seat(seat) => table.restore_seat(seat, (now, clock), config)?,
                 SavedLine::Sheet(row) => table.sheet.push_back(row),
                 SavedLine::Hand(cards) => hands.push(cards),
                 SavedLine::Deal(number, dealer, chien) => {
@@ -98,8 +100,6 @@ impl Table {
         }
         require(table.is_kept() && table.sitters().any(|(_, sitter)| sitter.token.is_some()))?;
         table.sheet.drain(..table.sheet.len().saturating_sub(config.sheet_rows));
-        let expects = table.sitters().any(|(_, sitter)| sitter.expected);
-        table.regroup_until = expects.then(|| now + config.regroup);
         (table.turn, table.bot_seed) = (Turn::new(now), table.shuffles.random());
         Ok(table)
     }
@@ -108,26 +108,22 @@ impl Table {
     fn restore_seat(
         &mut self,
         seat: SavedSeat,
-        clock: WallClock,
-        most: Time,
+        (now, clock): (Time, WallClock),
+        config: &ServerConfig,
     ) -> Result<(), Damage> {
         let SavedSeat { place, nick, holder, total, agreed, token, kept_until } = seat;
         require(self.setup.players.seat(place.place()).is_some())?;
         require(token.is_none() == (holder == Holder::Bot))?;
+        let most = now + config.absence;
         let kept_until = kept_until.map_or(most, |until| clock.to_time(until).min(most));
         self.totals[place.index()] = total;
         self.sitters[place.index()] = Some(Sitter {
             kept_until: token.map(|_| kept_until),
-            expected: holder == Holder::Person,
+            expected_until: (holder == Holder::Person).then(|| now + config.regroup),
             agreed,
             ..Sitter::new(nick, token)
         });
         Ok(())
-    }
-
-    /// Whether anyone who was present before the restart has yet to return.
-    pub fn is_regrouping(&self) -> bool {
-        self.regroup_until.is_some()
     }
 }
 

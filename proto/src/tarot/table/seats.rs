@@ -17,8 +17,8 @@ pub(super) struct Sitter {
     pub token: Option<Token>,
     /// Set while a person is away.
     pub kept_until: Option<Time>,
-    /// Whether they were playing when the server went down, and no bot is to move for them yet.
-    pub expected: bool,
+    /// Set while they are likely to be dialling again, and no bot is to move for them yet.
+    pub expected_until: Option<Time>,
     /// Timeouts in a row.
     pub timeouts: u8,
     /// Whether they have agreed to the next deal.
@@ -27,7 +27,7 @@ pub(super) struct Sitter {
 
 impl Sitter {
     pub fn new(nick: Name, token: Option<Token>) -> Sitter {
-        Sitter { nick, token, kept_until: None, expected: false, timeouts: 0, agreed: false }
+        Sitter { nick, token, kept_until: None, expected_until: None, timeouts: 0, agreed: false }
     }
 }
 
@@ -100,6 +100,10 @@ impl Table {
         match self.audience.seat_of(conn) {
             Some(seat) if self.setup.kind != Kind::Tarot => {
                 self.audience.remove(conn);
+                // Only once, or dropping and returning would hold the turn for ever.
+                if !core::mem::replace(&mut self.turn.dropped[seat.index()], true) {
+                    self.sitter(seat).expected_until = Some(cx.now + cx.config.redial);
+                }
                 self.keep_seat(seat, cx);
             }
             _ => self.leave(conn, cx),
@@ -179,7 +183,7 @@ impl Table {
         }
         let sitter = self.sitter(seat);
         if sitter.kept_until.take().is_some() {
-            (sitter.timeouts, sitter.expected) = (0, false);
+            (sitter.timeouts, sitter.expected_until) = (0, None);
         }
         cx.clients[conn].nick = Some(sitter.nick);
         if let Some(token) = sitter.token {
