@@ -5,9 +5,11 @@ mod clients;
 mod spawned;
 #[cfg(target_os = "linux")]
 pub mod stress;
+mod tarot;
 
 pub use clients::{PATIENCE, TcpClient, UdpClient};
 pub use spawned::{LOOPBACK, Spawned};
+pub use tarot::PlainPlayer;
 
 /// Makes a test for each runtime out of each named `fn(Runtime)`.
 #[macro_export]

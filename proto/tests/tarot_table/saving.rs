@@ -1,0 +1,271 @@
+//! Saving and restoring, against a store in memory.
+
+use std::time::Duration;
+
+use oudler_proto::engine::{ConnId, Restore, RestoreError, Save, Seed, Stored, Time};
+use oudler_proto::tarot::{Server, ServerEvent};
+
+use crate::rig::{Rig, after, config, has, secs};
+use crate::seats::way_back;
+
+const EPOCH: Duration = Duration::from_secs(1_800_000_000);
+
+/// A server and its store.
+struct Saved {
+    rig: Rig,
+    stored: Stored,
+    started: Duration,
+}
+
+fn restore(stored: &Stored, wall: Duration) -> Result<Server, RestoreError> {
+    let mut server = Server::new(config(), Seed::from_number(wall.as_secs()));
+    server.restore(Time::ZERO, wall, stored).map(|()| server)
+}
+
+impl Saved {
+    fn start(stored: Stored, started: Duration) -> Saved {
+        let mut saved = Saved { rig: Rig::of(restore(&stored, started).unwrap()), stored, started };
+        saved.write();
+        saved
+    }
+
+    fn new() -> Saved {
+        Saved::start(Stored::default(), EPOCH)
+    }
+
+    fn wall(&self) -> Duration {
+        self.started + (self.rig.now - Time::ZERO)
+    }
+
+    fn next_save(&mut self) -> Option<Save> {
+        let save = |event| if let ServerEvent::Save(it) = event { Some(it) } else { None };
+        let is_save = |event: &mut _| matches!(event, ServerEvent::Save(_));
+        self.rig.events.extract_if(.., is_save).find_map(save)
+    }
+
+    /// Stores what the server asks to have stored.
+    fn write(&mut self) {
+        while let Some(save) = self.next_save() {
+            self.stored.apply(&save);
+            self.rig.command(save.saved(self.wall()).into());
+        }
+    }
+
+    fn wait(&mut self, span: Duration) {
+        self.rig.wait(span);
+        self.write();
+    }
+
+    fn enter(&mut self, nick: &str, entry: &str) -> ConnId {
+        let conn = self.rig.enter(nick, entry);
+        self.write();
+        conn
+    }
+
+    /// A solo table's player, and their way back.
+    fn solo(&mut self, setup: &str) -> (ConnId, String) {
+        let ann = self.enter("Ann", &format!("create solo {setup}"));
+        (ann, way_back(&mut self.rig, ann))
+    }
+
+    fn crash(&self, downtime: Duration) -> Saved {
+        Saved::start(self.stored.clone(), self.wall() + downtime)
+    }
+
+    fn stop(mut self, downtime: Duration) -> Saved {
+        self.rig.engine.stop(self.rig.now);
+        self.rig.settle();
+        self.write();
+        self.crash(downtime)
+    }
+
+    /// All that a returning player is told.
+    fn account(&mut self, back: &str) -> (ConnId, Vec<String>) {
+        let conn = self.enter("Again", back);
+        (conn, self.rig.heard(conn))
+    }
+}
+
+#[test]
+fn a_stop_at_any_move_loses_nothing() {
+    for setup in ["3 den level=easy", "4 den misere private", "5 Dén petit_imprenable"] {
+        let mut saved = Saved::new();
+        let (mut ann, back) = saved.solo(setup);
+        for _ in 0..70 {
+            saved.rig.step(&[ann]);
+            let (_, before) = saved.account(&back);
+            saved = saved.stop(secs(5));
+            let (conn, again) = saved.account(&back);
+            assert_eq!(again, before);
+            ann = conn;
+        }
+        assert!(has(&saved.account(&back).1, "INFO_sheet"));
+    }
+}
+
+#[test]
+fn a_crash_loses_less_than_a_second() {
+    let mut saved = Saved::new();
+    let (ann, back) = saved.solo("4 den");
+    (0..8).for_each(|_| saved.rig.step(&[ann]));
+    saved.wait(Duration::from_millis(500));
+    assert_eq!(saved.crash(secs(1)).account(&back).1, saved.account(&back).1);
+}
+
+#[test]
+fn a_token_is_told_only_once_saved_and_in_the_usual_order() {
+    let lines = "SAY_game create casual 4 den\nSAY_bots\nASK_ping\n";
+    let mut plain = Rig::of(Server::new(config(), Seed::from_number(EPOCH.as_secs())));
+    let mut saved = Saved::new();
+    let [conn, ann] = [&mut plain, &mut saved.rig].map(|rig| {
+        let conn = rig.visitor("Ann");
+        rig.send(conn, lines.as_bytes());
+        conn
+    });
+    assert!(saved.rig.heard(ann).is_empty());
+    saved.write();
+    assert_eq!(saved.rig.heard(ann), plain.heard(conn));
+    assert!(plain.events.is_empty(), "a server that was never restored saves nothing");
+}
+
+#[test]
+fn a_result_is_told_only_once_saved_even_to_one_who_arrives() {
+    let mut saved = Saved::new();
+    let (ann, back) = saved.solo("4 den");
+    while saved.rig.finished().is_empty() {
+        saved.rig.step(&[ann]);
+    }
+    let watcher = saved.rig.enter("Bob", "watch den");
+    assert!(!has(&saved.rig.heard(ann), "INFO_end_of_game") && saved.rig.heard(watcher).is_empty());
+    let bystander = saved.rig.visitor("Cy");
+    assert_eq!(saved.rig.ask(bystander, "ASK_ping"), ["INFO_pong"]);
+    saved.write();
+    let (told, kept) = (saved.rig.heard(watcher), saved.crash(secs(1)).account(&back).1);
+    for start in ["INFO_sheet", "INFO_end_of_game"] {
+        assert_eq!(after(&kept, start), after(&told, start));
+    }
+}
+
+#[test]
+fn a_tarot_table_is_not_kept_but_its_result_waits_for_its_record() {
+    let mut saved = Saved::new();
+    let table: [_; 3] = saved.rig.table("tarot 3", "");
+    while saved.rig.finished().is_empty() {
+        saved.rig.step(&table);
+    }
+    assert!(matches!(saved.rig.events[..], [ServerEvent::Finished(_), ServerEvent::Save(_)]));
+    assert_eq!(saved.rig.asked(&table), None);
+    saved.write();
+    assert_eq!(saved.rig.topic(table[0]), "play_again");
+    assert_eq!(saved.stop(secs(1)).rig.engine.machine().tables(), 0);
+}
+
+#[test]
+fn after_a_restart_bots_wait_for_those_who_were_playing() {
+    let mut saved = Saved::new();
+    saved.enter("Ann", "create casual 3 den");
+    let bob = saved.enter("Bob", "join den");
+    let back = way_back(&mut saved.rig, bob);
+    saved.enter("Cy", "join den");
+    let mut saved = saved.crash(secs(1));
+    let (bob, lines) = saved.account(&back);
+    assert_eq!(after(&lines, "INFO_seats"), "AWAY PERSON AWAY - -");
+    saved.rig.wait(config().regroup - secs(1));
+    assert_eq!(saved.rig.topic(bob), "");
+    saved.rig.wait(secs(1));
+    assert_eq!(saved.rig.topic(bob), "bid");
+}
+
+#[test]
+fn downtime_counts_toward_expiry() {
+    let tables_after = |restart: &dyn Fn(Saved) -> Saved| {
+        let mut saved = Saved::new();
+        saved.solo("4 den");
+        let mut saved = restart(saved);
+        saved.wait(secs(1));
+        let tables = saved.rig.engine.machine().tables();
+        assert_eq!(saved.stored.records.len(), 1 + tables);
+        tables
+    };
+    let minutes = |count: u64| secs(60 * count);
+    assert_eq!(tables_after(&|it| it.stop(minutes(14))), 1);
+    assert_eq!(tables_after(&|it| it.stop(minutes(15))), 0);
+    assert_eq!(tables_after(&|it| it.stop(minutes(8)).stop(minutes(8))), 0);
+    // When a crash came is not known, so only the hour without a move is sure to have passed.
+    assert_eq!(tables_after(&|it| it.crash(minutes(59))), 1);
+    assert_eq!(tables_after(&|it| it.crash(minutes(60))), 0);
+    assert_eq!(tables_after(&|it| it.crash(minutes(1)).crash(minutes(15))), 0);
+}
+
+#[test]
+fn no_shuffle_repeats_after_a_crash_even_under_a_seed() {
+    let mut saved = Saved::new();
+    let hands = [(); 8].map(|()| {
+        let table: [_; 3] = saved.rig.table("tarot 3", "");
+        let hand = after(&saved.rig.heard(table[0]), "INFO_cards_in_hand").to_owned();
+        saved = saved.crash(secs(0));
+        hand
+    });
+    assert_eq!(std::collections::BTreeSet::from(hands).len(), 8);
+}
+
+#[test]
+fn while_saves_fail_play_goes_on_and_the_players_are_told() {
+    for answered in [true, false] {
+        let mut saved = Saved::new();
+        let ann = saved.rig.enter("Ann", "create solo 4 den");
+        let save = saved.next_save().unwrap();
+        if answered {
+            saved.rig.command(save.failed().into())
+        } else {
+            saved.rig.wait(secs(5))
+        }
+        let lines = saved.rig.heard(ann);
+        assert!(has(&lines, "INFO games are not being saved"));
+        assert!(saved.rig.engine.machine().stats().saving_fails);
+        saved.rig.play_until(&[ann], "play_again");
+        let bob = saved.rig.enter("Bob", "create solo 3 hall");
+        assert!(has(&saved.rig.heard(bob), "INFO games are not being saved"));
+
+        saved.rig.command(save.failed().into());
+        saved.wait(secs(3));
+        assert!(has(&saved.rig.heard(ann), "INFO games are being saved again"));
+        let mut next = saved.crash(secs(1));
+        assert_eq!(next.rig.engine.machine().tables(), 2);
+        let back = format!("resume {}", after(&lines, "INFO_token"));
+        assert!(has(&next.account(&back).1, "INFO_end_of_game"));
+    }
+}
+
+#[test]
+fn a_server_that_has_saved_everything_is_idle() {
+    let mut saved = Saved::new();
+    assert_eq!(saved.rig.deadline, None);
+    saved.solo("4 den");
+    assert_eq!(saved.rig.deadline, Some(Time::ZERO + config().idle_table));
+}
+
+#[test]
+fn a_damaged_record_is_refused_or_plays_on_and_a_newer_format_is_refused() {
+    let mut saved = Saved::new();
+    let (ann, back) = saved.solo("5 den");
+    (0..6).for_each(|_| saved.rig.step(&[ann]));
+    saved.wait(secs(1));
+    let newer = Stored { format: 2, ..saved.stored.clone() };
+    assert_eq!(restore(&newer, EPOCH).err(), Some(RestoreError::Newer { found: 2, known: 1 }));
+
+    let key = b"table den".to_vec();
+    let (record, mut refused) = (saved.stored.records[&key].clone(), 0);
+    for (at, byte) in (0..record.len()).flat_map(|at| [(at, b'5'), (at, b'\n')]) {
+        let mut stored = saved.stored.clone();
+        stored.records.get_mut(&key).unwrap()[at] = byte;
+        let Ok(server) = restore(&stored, EPOCH) else {
+            refused += 1;
+            continue;
+        };
+        let mut rig = Rig::of(server);
+        rig.enter("Ann", &back);
+        rig.wait(secs(7200));
+    }
+    assert!(refused > record.len() * 3 / 2);
+}
