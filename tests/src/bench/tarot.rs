@@ -1,5 +1,0 @@
-//! The tarot rows.
-
-pub fn run(_: &super::Options) -> anyhow::Result<()> {
-    Ok(())
-}
