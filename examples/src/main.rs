@@ -7,6 +7,7 @@ mod feed;
 mod ogc;
 mod serve;
 mod settings;
+mod state;
 mod tarot;
 mod web;
 

@@ -3,6 +3,7 @@
 mod listen;
 mod monitor;
 mod options;
+mod stores;
 
 use std::io::Write;
 
@@ -14,6 +15,7 @@ use oudler_runtimes::{Control, Node};
 
 use self::options::Part;
 pub use self::options::{Options, Shared};
+use self::stores::Stores;
 use crate::{common, feed, ogc, tarot, web};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
@@ -24,8 +26,12 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         log::warn!("cannot raise the limit on open files: {error}");
     }
-    let mut node = Node::new(Engine::with_config(Bundle::new(parts(options)?), limits(options)));
+    let mut parts = parts(options)?;
+    let stores = Stores::restore(&mut parts, options);
+    let mut node = Node::new(Engine::with_config(Bundle::new(parts), limits(options)));
+    // A second server finds both its port and its store in use, and the port says more.
     let listeners = listen::open(&mut node, options)?;
+    let mut writers = stores?.start(options, &node.handle())?;
     let handle = node.handle();
     let workers = tarot::serve::Workers::start(&options.tarot, move |command| {
         // A server that has stopped needs no answer.
@@ -35,13 +41,14 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     // Whoever reads `ready` may send a signal at once.
     common::stop_on_signal(node.handle());
     writeln!(std::io::stdout(), "{}\nready", listeners.join("\n"))?;
-    common::run(node, |event, control| match event {
-        Event::Registry(event) => report_listing(event),
-        Event::Announcer(event) => report_announcement(event),
-        Event::Tarot(event) => workers.handle(event),
-        Event::Feed(_) => {}
-        Event::Web(query) => answer(&query, control),
-        Event::Monitor(query) => monitor::answer(&query, control),
+    common::run(node, |event, control| match writers.take(event) {
+        None => {}
+        Some(Event::Registry(event)) => report_listing(event),
+        Some(Event::Announcer(event)) => report_announcement(event),
+        Some(Event::Tarot(event)) => workers.handle(event),
+        Some(Event::Feed(_)) => {}
+        Some(Event::Web(query)) => answer(&query, control),
+        Some(Event::Monitor(query)) => monitor::answer(&query, control),
     })?;
     Ok(())
 }

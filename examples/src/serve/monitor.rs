@@ -91,6 +91,20 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             bytes_sent: "Bytes of the world sent",
         }
     );
+    export!(metrics, "tarot", bundle.tarot().map(|it| it.stats()),
+        gauges {
+            clients: "Clients in the lobby, seated or watching",
+            tables: "Tables open",
+            thoughts: "Bots' moves and hints being thought of",
+            saving_fails: "1 while the tables cannot be saved",
+        }
+        counters {
+            deals: "Deals ended, void ones included",
+            moves: "Moves made by people and bots",
+            timeouts: "Turns that ran out of time",
+            refusals: "Lines and connections refused",
+        }
+    );
     export!(metrics, "web", bundle.web().map(|it| it.stats()),
         gauges {
             connections: "HTTP connections open",

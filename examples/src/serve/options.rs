@@ -5,6 +5,7 @@ use std::net::{AddrParseError, IpAddr, SocketAddr};
 use oudler_runtimes::proto::engine::Trust;
 
 use crate::settings::{self, Settings};
+use crate::state::Location;
 use crate::{feed, ogc, tarot, web};
 
 #[derive(clap::Args)]
@@ -55,12 +56,17 @@ pub struct Shared {
         hide_default_value = true
     )]
     pub trust: Trust,
-    /// Make deals and the demo world repeatable; secrets never come from it
+    /// Make deals and the demo world repeatable; secrets never come from it. A server that has
+    /// state goes on with new deals
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The host of this server's own listings [default: the address that the browser asked]
     #[arg(long, value_name = "HOST")]
     pub public_host: Option<String>,
+    /// Where games and tables outlive a restart [default: a folder for each port in the platform's
+    /// state folder, and none on port 0]
+    #[arg(long, value_name = "DIR|none")]
+    pub state: Option<Location>,
     /// The name under which the tarot and feed servers are listed
     #[arg(long, value_name = "TEXT", default_value = "Oudler")]
     pub name: String,

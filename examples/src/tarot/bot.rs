@@ -15,7 +15,7 @@ use oudler_runtimes::proto::tarot::{
 };
 use oudler_runtimes::{Control, Node, os_seed};
 
-use crate::common;
+use crate::{common, ogc};
 
 /// For how long a lost server is dialled again. Nobody is watching a bot wait.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
@@ -27,6 +27,9 @@ pub struct Options {
     /// The tarot server
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1")]
     server: String,
+    /// Ask this registry for a tarot server instead; may be repeated
+    #[arg(long, value_name = "HOST:PORT", conflicts_with = "server")]
+    registry: Vec<String>,
     /// The bot's nick [default: bot-, and a number]
     #[arg(long)]
     nick: Option<Name>,
@@ -58,7 +61,11 @@ pub(super) fn players(text: &str) -> anyhow::Result<Players> {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let server = common::endpoint(&options.server, tarot::PORT, tarot::FRAMING)?;
+    let address = match &options.registry[..] {
+        [] => options.server.clone(),
+        registries => ogc::find::server(registries, ogc::TAROT_GAME)?,
+    };
+    let server = common::endpoint(&address, tarot::PORT, tarot::FRAMING)?;
     let mut session = Session { options, attempts: 0 };
     let config = PlayerConfig {
         destination: Some(session.destination()?),

@@ -3,6 +3,7 @@
 mod arena;
 mod bot;
 mod play;
+mod records;
 mod replay;
 mod score;
 pub mod serve;
@@ -16,6 +17,8 @@ pub enum Command {
     Bot(Box<bot::Options>),
     /// Work out the scores of a deal that was played with real cards
     Score(score::Options),
+    /// Print the deals that a server on this machine has recorded, for `replay`
+    Records(records::Options),
     /// Check a recorded deal and step through it
     Replay(replay::Options),
     /// Play duplicate matches between bots
@@ -27,6 +30,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Play(options) => play::run(&options),
         Command::Bot(options) => bot::run(&options),
         Command::Score(options) => score::run(options),
+        Command::Records(options) => records::run(&options),
         Command::Replay(options) => replay::run(options),
         Command::Arena(options) => arena::run(options),
     }

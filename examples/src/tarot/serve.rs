@@ -12,6 +12,7 @@ use oudler_runtimes::proto::tarot::{self, Server, ServerCommand, ServerConfig, S
 use super::thinkers::Thinkers;
 use crate::common::read_text;
 use crate::serve::Shared;
+use crate::state::Retention;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -29,6 +30,21 @@ pub struct Options {
     /// The threads on which bots think; with 0 they play by rules of thumb
     #[arg(long, value_name = "N", default_value_t = Thinkers::default_count())]
     thinkers: usize,
+    /// How many records of finished deals the state keeps, for `oudler tarot records`
+    #[arg(long, value_name = "N", default_value_t = 50_000)]
+    keep_records: u64,
+    /// For how long it keeps each
+    #[arg(long, value_name = "DAYS", default_value_t = 30)]
+    keep_records_days: u32,
+}
+
+impl Options {
+    pub fn retention(&self) -> Retention {
+        Retention {
+            deals: self.keep_records,
+            age: Duration::from_hours(24) * self.keep_records_days,
+        }
+    }
 }
 
 fn default_turn_clock() -> u64 {

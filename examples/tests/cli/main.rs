@@ -6,6 +6,7 @@ mod harness;
 mod ogc;
 mod serve;
 mod settings;
+mod state;
 mod tarot;
 mod tarot_play;
 mod tarot_tools;

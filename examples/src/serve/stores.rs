@@ -1,0 +1,77 @@
+//! Joining the services of `oudler serve` to their stores.
+
+use anyhow::Context;
+use oudler_runtimes::Handle;
+use oudler_runtimes::proto::bundle::{Command, Event, Parts};
+use oudler_runtimes::proto::engine::{Receipt, Restore};
+use oudler_runtimes::proto::ogc::RegistryEvent;
+use oudler_runtimes::proto::tarot::ServerEvent;
+
+use super::Options;
+use crate::state::{self, Retention, Store, Writer};
+
+/// The stores, taken and read, and not yet written to.
+pub struct Stores {
+    registry: Option<Store>,
+    tarot: Option<Store>,
+}
+
+/// Dropping them waits for the last saves.
+pub struct Writers {
+    registry: Option<Writer>,
+    tarot: Option<Writer>,
+}
+
+impl Stores {
+    pub fn restore(parts: &mut Parts, options: &Options) -> anyhow::Result<Stores> {
+        Ok(Stores {
+            registry: restore(&mut parts.registry, "ogc", options.ogc.ogc_port, options)?,
+            tarot: restore(&mut parts.tarot, "tarot", options.tarot.tarot_port, options)?,
+        })
+    }
+
+    pub fn start(self, options: &Options, node: &Handle<Command>) -> anyhow::Result<Writers> {
+        let retention = Some(options.tarot.retention());
+        Ok(Writers {
+            registry: start(self.registry, None, node, Command::Registry)?,
+            tarot: start(self.tarot, retention, node, Command::Tarot)?,
+        })
+    }
+}
+
+impl Writers {
+    /// Takes an event that is for a store, and gives any other back.
+    pub fn take(&mut self, event: Event) -> Option<Event> {
+        match event {
+            Event::Registry(RegistryEvent::Save(save)) => self.registry.as_mut()?.save(save),
+            Event::Tarot(ServerEvent::Finished(deal)) => self.tarot.as_mut()?.record(deal),
+            Event::Tarot(ServerEvent::Save(save)) => self.tarot.as_mut()?.save(save),
+            other => return Some(other),
+        }
+        None
+    }
+}
+
+fn restore(
+    part: &mut Option<impl Restore>,
+    service: &str,
+    port: u16,
+    options: &Options,
+) -> anyhow::Result<Option<Store>> {
+    let Some(machine) = part else { return Ok(None) };
+    let path = state::path(options.shared.state.as_ref(), service, port)?;
+    path.map(|path| state::restore(machine, path)).transpose()
+}
+
+fn start<C: From<Receipt> + 'static>(
+    store: Option<Store>,
+    retention: Option<Retention>,
+    node: &Handle<Command>,
+    wrap: fn(C) -> Command,
+) -> anyhow::Result<Option<Writer>> {
+    let node = node.clone();
+    // A server that has stopped needs no answer.
+    let answer = move |receipt: Receipt| drop(node.send(wrap(receipt.into())));
+    let writer = store.map(|store| Writer::start(store, retention, answer));
+    writer.transpose().context("cannot start the thread that saves")
+}

@@ -1,0 +1,65 @@
+//! What outlives a restart: a store for each service, written on a thread of its own.
+
+mod deals;
+mod store;
+mod writer;
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Context;
+use oudler_runtimes::proto::engine::{Restore, Time};
+
+pub use self::deals::{Retention, read as read_deals};
+pub use self::store::Store;
+pub use self::writer::Writer;
+
+/// The value of `--state`.
+#[derive(Clone)]
+pub enum Location {
+    Folder(PathBuf),
+    Nowhere,
+}
+
+impl FromStr for Location {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Location, Infallible> {
+        let none = text.trim().eq_ignore_ascii_case("none");
+        Ok(if none { Location::Nowhere } else { Location::Folder(text.into()) })
+    }
+}
+
+/// The file of a service's store, if it is to have one.
+pub fn path(
+    location: Option<&Location>,
+    service: &str,
+    port: u16,
+) -> anyhow::Result<Option<PathBuf>> {
+    let folder = match location {
+        Some(Location::Folder(folder)) => folder.clone(),
+        Some(Location::Nowhere) => return Ok(None),
+        // Nobody could find such a server again.
+        None if port == 0 => return Ok(None),
+        None => dirs::state_dir()
+            .or_else(dirs::data_local_dir)
+            .context("this user has no folder for state; give --state DIR, or --state none")?
+            .join("oudler")
+            .join(port.to_string()),
+    };
+    Ok(Some(folder.join(service).with_extension("redb")))
+}
+
+/// Takes the store at `path` for this process and restores `machine` from it, writing nothing.
+pub fn restore(machine: &mut impl Restore, path: PathBuf) -> anyhow::Result<Store> {
+    let store = Store::lock(path)?;
+    let stored = store.load()?;
+    machine.restore(Time::ZERO, wall_time(), &stored).map_err(|why| store.unusable(why))?;
+    Ok(store)
+}
+
+fn wall_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
