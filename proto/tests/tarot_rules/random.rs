@@ -7,14 +7,10 @@ use rand::RngExt;
 
 use crate::support::*;
 
-fn deals() -> u64 {
-    std::env::var("OUDLER_DEALS").map_or(500, |count| count.parse().unwrap())
-}
-
 #[test]
 fn every_deal_agrees_with_a_plain_reading_of_the_rules() {
     for players in Players::ALL {
-        for seed in 0..deals() {
+        for seed in 0..deals(500) {
             let rng = &mut rng(seed);
             let mut deal = random_deal(players, rng);
             let mut history = Vec::new();
@@ -100,7 +96,7 @@ fn check_count(deal: &Deal) {
 #[test]
 fn a_client_builds_the_same_knowledge_as_the_deal_gives() {
     for players in Players::ALL {
-        for seed in 0..deals() {
+        for seed in 0..deals(500) {
             let rng = &mut rng(seed);
             let mut deal = random_deal(players, rng);
             let me = players.dealer(seed as usize);
@@ -146,7 +142,7 @@ fn tell(known: &mut Knowledge, deal: &Deal, seat: Seat, action: Action) {
 
 #[test]
 fn a_wrong_action_is_refused_by_the_deal_and_the_knowledge_alike() {
-    for seed in 0..deals().min(2_000) {
+    for seed in 0..deals(500).min(2_000) {
         let rng = &mut rng(seed);
         let mut deal = random_deal(Players::ALL[seed as usize % 3], rng);
         while let Some(turn) = deal.turn() {

@@ -8,6 +8,11 @@ use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+/// How many random deals to play: `usual`, unless `OUDLER_DEALS` says otherwise.
+pub fn deals(usual: u64) -> u64 {
+    std::env::var("OUDLER_DEALS").map_or(usual, |count| count.parse().unwrap())
+}
+
 pub fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
 }

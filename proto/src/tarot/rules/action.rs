@@ -248,7 +248,7 @@ impl Misere {
 /// A word that is none of those expected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected {0}")]
-pub struct UnknownWord(&'static str);
+pub struct UnknownWord(pub(super) &'static str);
 
 /// Looks `text` up among spellings, whatever its case, accents and punctuation.
 pub(crate) fn word<T: Copy>(

@@ -158,6 +158,10 @@ impl Board {
         self.tricks().chain([self.trick()]).flat_map(Trick::plays)
     }
 
+    pub(crate) fn show_chien(&mut self, chien: Cards) {
+        self.chien = chien;
+    }
+
     pub(crate) fn wild(&self) -> Cards {
         self.wild
     }
@@ -207,7 +211,7 @@ impl Board {
 
     /// Every transition of a deal. The caller has checked that `action` answers the phase.
     #[inline]
-    pub(super) fn advance(&mut self, action: Action) {
+    pub(crate) fn advance(&mut self, action: Action) {
         match action {
             Action::Bid(bid) => self.bid(bid),
             Action::Call(card) => {

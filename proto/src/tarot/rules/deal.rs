@@ -122,7 +122,7 @@ impl Deal {
         self.board.advance(action);
         let next = &mut self.hands[self.board.turn.index()];
         if self.board.phase == Phase::Discard {
-            self.board.chien = self.aside;
+            self.board.show_chien(self.aside);
             *next |= self.aside;
         }
         self.phase = self.board.question(*next, action.phase() == Phase::Poignee);

@@ -122,7 +122,7 @@ impl Knowledge {
             possible(self.board.phase == Phase::Discard && self.board.chien.is_empty())?;
             possible(chien.len() == self.board.players.chien_size())?;
             possible(!chien.intersects(self.hand))?;
-            self.board.chien = chien;
+            self.board.show_chien(chien);
             if self.board.turn == self.seat {
                 self.hand |= chien;
             }

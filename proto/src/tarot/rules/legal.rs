@@ -89,7 +89,7 @@ impl Board {
 
     /// Each card that can be part of a legal answer in `phase`.
     #[inline]
-    pub(super) fn choices(&self, phase: Phase, hand: Cards) -> Cards {
+    pub(crate) fn choices(&self, phase: Phase, hand: Cards) -> Cards {
         match phase {
             Phase::Card => self.playable(hand),
             Phase::Call => lowest_callable(hand).1,

@@ -10,6 +10,7 @@ mod cards;
 mod deal;
 mod files;
 mod knowledge;
+mod lane;
 mod layout;
 mod legal;
 mod names;
@@ -34,4 +35,5 @@ pub use seat::{Players, Seat};
 pub use trick::Trick;
 
 pub(crate) use action::word;
+pub(crate) use lane::Lane;
 pub(crate) use trick::Contest;

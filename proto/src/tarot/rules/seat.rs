@@ -1,8 +1,11 @@
 //! Table sizes and seats.
 
 use core::fmt;
+use core::str::FromStr;
 
-/// The size of a table.
+use super::UnknownWord;
+
+/// The size of a table. It displays as, and parses from, its number of seats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Players {
     /// Hands of 24.
@@ -77,6 +80,15 @@ impl Players {
 impl fmt::Display for Players {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.count().fmt(f)
+    }
+}
+
+impl FromStr for Players {
+    type Err = UnknownWord;
+
+    fn from_str(text: &str) -> Result<Self, UnknownWord> {
+        let size = text.trim().parse().ok().and_then(Self::new);
+        size.ok_or(UnknownWord("3, 4 or 5 players"))
     }
 }
 

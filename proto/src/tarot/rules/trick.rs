@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable;
 
-use super::{Card, Cards, Players, Seat};
+use super::{Card, Cards, Lane, Players, Seat};
 
 /// A trick, finished or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,20 +64,11 @@ impl Contest {
     pub fn play(&mut self, seat: Seat, card: Card) {
         let wins = self.beating.contains(card);
         if self.led.is_empty() && wins {
-            self.led = suit_of(card);
+            self.led = Lane::of(card).cards();
             self.beating &= self.led | Cards::TRUMPS;
         }
         self.beating = select_unpredictable(wins, self.beating & Cards::above(card), self.beating);
         self.winner = select_unpredictable(wins, seat, self.winner);
         self.cards = self.cards.with(card);
     }
-}
-
-/// The cards of `card`'s suit, with trumps as a fifth suit.
-#[inline]
-fn suit_of(card: Card) -> Cards {
-    use super::Suit::{Clubs, Diamonds, Hearts, Spades};
-    const SUITS: [Cards; 5] =
-        [Clubs.cards(), Spades.cards(), Hearts.cards(), Diamonds.cards(), Cards::TRUMPS];
-    SUITS[usize::from(card.0 / 14).min(4)]
 }
