@@ -1,9 +1,0 @@
-//! `oudler tarot arena`.
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {}
-
-pub fn run(_: Options) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
-}
