@@ -1,5 +1,88 @@
-//! The rules rows.
+//! The rules' and the bots' rows. They do no I/O.
 
-pub fn run(_: &super::Options) -> anyhow::Result<()> {
-    Ok(())
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use cpu_time::ThreadTime;
+use oudler_runtimes::proto::engine::{Random, Seed};
+use oudler_runtimes::proto::tarot::bot::{self, Level};
+use oudler_runtimes::proto::tarot::rules::{
+    Action, Bid, Contract, Deal, HouseRules, Layout, Phase, Players,
+};
+
+use super::{Options, Row, Sample, own_cpu};
+
+const RANDOM_DEALS: usize = 100_000;
+const BOT_DEALS: usize = 6;
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let by_size = |name: &str, run: fn(Players) -> anyhow::Result<Sample>| {
+        let with = |row: Row<'static>, players| {
+            row.with(&format!("{players} players"), move || run(players))
+        };
+        Players::ALL.into_iter().fold(Row::new(name), with).print(options)
+    };
+    by_size(
+        "rules: a random deal, shuffled, played with every move checked, and scored",
+        random_deals,
+    )?;
+    by_size("bot: a decision at the top level, where there is a choice", decisions)
+}
+
+fn random_deals(players: Players) -> anyhow::Result<Sample> {
+    let (rng, mut played) = (&mut Seed::from_number(1).random(), 0);
+    let cpu = own_cpu(|| {
+        for number in 0..RANDOM_DEALS {
+            let mut deal = shuffled(players, number, rng);
+            while let Some(seat) = deal.turn() {
+                deal.apply(seat, random_action(&deal, rng).context("no legal move")?)?;
+            }
+            // A petit sec voids a deal, which then takes time and does not count.
+            if let Some(settled) = deal.settlement() {
+                ensure!(settled.scores.iter().sum::<i32>() == 0, "the scores do not sum to zero");
+                played += 1;
+            }
+        }
+        Ok(())
+    })?;
+    let rate = played as f64 / cpu.as_secs_f64();
+    Ok(Sample::new(cpu, played).noting(format!("{rate:.0} deals a second")))
+}
+
+/// The first to speak takes a garde, so that every deal has a discard and all its tricks.
+fn random_action(deal: &Deal, rng: &mut Random) -> Option<Action> {
+    let choices = deal.choices();
+    Some(match deal.phase() {
+        Phase::Card | Phase::Over => Action::Card(choices.choose(rng)?),
+        Phase::Bid if deal.board().taker().is_some() => Action::Bid(Bid::Pass),
+        Phase::Bid => Action::Bid(Bid::Take(Contract::Garde)),
+        Phase::Call => Action::Call(choices.choose(rng)?),
+        Phase::Discard => {
+            Action::Discard(choices.iter().take(deal.board().players().chien_size()).collect())
+        }
+        Phase::Chelem => Action::Chelem(false),
+        Phase::Poignee => Action::Poignee(None),
+    })
+}
+
+fn decisions(players: Players) -> anyhow::Result<Sample> {
+    let (rng, mut times) = (&mut Seed::from_number(1).random(), Vec::new());
+    for number in 0..BOT_DEALS {
+        let mut deal = shuffled(players, number, rng);
+        while let Some(seat) = deal.turn() {
+            let (known, start) = (deal.knowledge(seat), ThreadTime::now());
+            let action = bot::decide(&known, Level::Hard, Level::Hard.budget(), 1);
+            if deal.choices().len() != 1 {
+                times.push(start.elapsed());
+            }
+            deal.apply(seat, action.context("a bot gave no answer")?)?;
+        }
+    }
+    let longest = times.iter().max().map_or(0.0, Duration::as_secs_f64) * 1e3;
+    Ok(Sample::new(times.iter().sum(), times.len() as u64)
+        .noting(format!("longest {longest:.1} ms")))
+}
+
+fn shuffled(players: Players, number: usize, rng: &mut Random) -> Deal {
+    Deal::new(Layout::shuffled(players, rng), players.dealer(number), HouseRules::default())
 }
