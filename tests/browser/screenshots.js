@@ -24,9 +24,26 @@ for (const { name, device, locale, players, seed } of SHOTS) {
   await playUntil(page, "play_again", { bid: "Garde" });
   await playUntil(page, "card", { bid: "Garde" });
   await page.locator(":focus").blur();
-  const input = await page.screenshot();
-  execFileSync("pngquant", ["--force", "--output", resolve(FOLDER, `${name}.png`), "-"], { input });
-  await page.context().close();
+  await save(page, name);
   await server.stop();
 }
+
+const world = await serve("--seed", "1");
+const { page: field } = await visitor(browser, { viewport: { width: 1000, height: 560 } });
+await field.goto(`${world.url}feed`);
+await field.locator("#traffic", { hasText: /^[1-9]/ }).waitFor();
+await field.keyboard.type("\nCatch me\n");
+await field.waitForTimeout(2000);
+await save(field, "tag");
+await world.stop();
 await browser.close();
+
+/**
+ * @param {import("playwright-core").Page} shown
+ * @param {string} name
+ */
+async function save(shown, name) {
+  const input = await shown.screenshot();
+  execFileSync("pngquant", ["--force", "--output", resolve(FOLDER, `${name}.png`), "-"], { input });
+  await shown.context().close();
+}

@@ -131,7 +131,7 @@ test("a reload, a lost network and a second window all lead back to the seat", a
 });
 
 test("on a phone, in French: a listed table, the discard, a chelem and a poignée", async (t) => {
-  const { open, ports } = await site(t, ...SET_DEALS);
+  const { open, ports } = await site(t, ...SET_DEALS, "--set", "tarot.chat=[1,0]");
   const page = await open("/tarot", {}, { ...PHONE, locale: "fr-FR" });
   const tap = (/** @type {number} */ card) =>
     page.locator(`#hand [data-card="${card}"]`).tap(CORNER);
@@ -148,6 +148,10 @@ test("on a phone, in French: a listed table, the discard, a chelem and a poigné
   assert.equal(await question(page), "chien");
   for (const card of [12, 26, 40, 53, 54, 63]) await tap(card);
   await page.getByLabel("Chelem").check();
+  // A refusal brings the question again, which must not undo the picks.
+  await page.keyboard.type("cun\ndeux\n");
+  await page.getByText("Une limite du serveur").waitFor();
+  await press(page, "Fermer");
   await press(page, "Écarter 6/6");
   assert.equal(await question(page), "poignee");
   assert.deepEqual(await visitor.heard("INFO_announce"), ["1", "CHELEM"]);

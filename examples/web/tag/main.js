@@ -27,7 +27,8 @@ const [painter, steering] = [new Painter(canvas), new Steering(canvas)];
 const words = () => dictionaries[language];
 
 nameField.value = lasting.get("nick") ?? "";
-let game = join();
+/** Exported for whoever looks into the page from a console or a test. */
+export let game = join();
 let lastFrame = performance.now();
 let meter = { since: lastFrame, frames: 0, bytes: 0 };
 let restsAt = 0;

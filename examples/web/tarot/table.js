@@ -28,6 +28,8 @@ export class Table {
   live = false;
   /** @type {string[]} */ #choices = [];
   #topic = "";
+  /** A refusal of, say, a chat line is followed by the open question, which we may have answered. */
+  #isRepeating = false;
 
   /** @param {string[]} args those of `INFO_table` */
   constructor([id, kind, players]) {
@@ -84,7 +86,8 @@ export class Table {
       case "ASK_chien":
       case "ASK_card":
       case "ASK_play_again":
-        this.question = { topic: this.#topic, choices: this.#choices, hint: null };
+        if (!this.#isRepeating)
+          this.question = { topic: this.#topic, choices: this.#choices, hint: null };
         this.#choices = [];
         break;
       case "INFO_hint":
@@ -95,6 +98,9 @@ export class Table {
         break;
     }
     this.deal?.apply(name, args, this.me);
+    if (name !== "INFO_choices" && name !== "INFO_order") {
+      this.#isRepeating = name === "ERROR" && args[0] !== "illegal";
+    }
   }
 
   /**

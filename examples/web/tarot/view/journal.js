@@ -66,7 +66,7 @@ export class Journal {
       speak(words().winsTrick(table.nicks[Number(args[0]) - 1] ?? ""));
     if (name.startsWith("ASK_") && table.question) speak(words().yourTurn);
     const news = newsOf(line, table);
-    if (news) write({ class: "news" }, news);
+    if (news) write({ class: name === "INFO_deal" ? "news heading" : "news" }, news);
     // Where the log is folded away, it is silent too.
     if (news && !chat.checkVisibility()) speak(news);
   }
