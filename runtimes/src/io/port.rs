@@ -35,6 +35,8 @@ pub(super) struct Outgoing<'a> {
 impl Port {
     pub fn new(socket: &Socket, addr: SocketAddr, service: Service) -> io::Result<Port> {
         let state = UdpSocketState::new(socket.into())?;
+        #[cfg(target_os = "linux")]
+        super::sendmmsg::decline_extras(socket);
         Ok(Port {
             service,
             addr,

@@ -44,6 +44,28 @@ pub(super) fn send<'a>(
     })
 }
 
+/// Turns off what quinn-udp has the kernel attach to each datagram, and nothing here reads.
+pub(super) fn decline_extras(socket: &Socket) {
+    let off: libc::c_int = 0;
+    let extras = [
+        (libc::SOL_SOCKET, libc::SO_TIMESTAMPNS),
+        (libc::IPPROTO_IP, libc::IP_RECVTOS),
+        (libc::IPPROTO_IPV6, libc::IPV6_RECVTCLASS),
+    ];
+    for (level, name) in extras {
+        // SAFETY: the value is an integer of the length given. A failure costs only speed.
+        unsafe {
+            libc::setsockopt(
+                socket.as_raw_fd(),
+                level,
+                name,
+                (&raw const off).cast(),
+                size_of_val(&off) as _,
+            );
+        }
+    }
+}
+
 #[derive(Default)]
 struct Scratch {
     payloads: Vec<libc::iovec>,
@@ -57,6 +79,8 @@ struct Message {
     from: Option<IpAddr>,
     segment_bytes: usize,
     segments: usize,
+    /// How many of the payloads are its own.
+    pieces: usize,
     control: Control,
 }
 
@@ -67,10 +91,10 @@ impl Scratch {
         let mut previous: Option<Outgoing<'_>> = None;
         for next in datagrams {
             let Outgoing { to, from, payload } = next;
-            self.payloads.push(libc::iovec {
+            let piece = libc::iovec {
                 iov_base: payload.as_ptr().cast_mut().cast(),
                 iov_len: payload.len(),
-            });
+            };
             match (self.messages.last_mut(), previous.replace(next)) {
                 // Only a run's last segment may be shorter than the others.
                 (Some(run), Some(previous))
@@ -81,14 +105,28 @@ impl Scratch {
                         && (run.segments + 1) * run.segment_bytes <= MAX_MESSAGE_BYTES =>
                 {
                     run.segments += 1;
+                    match self.payloads.last_mut() {
+                        // The kernel copies one long piece faster than many short ones.
+                        Some(last) if previous.payload.as_ptr_range().end == payload.as_ptr() => {
+                            last.iov_len += piece.iov_len;
+                        }
+                        _ => {
+                            self.payloads.push(piece);
+                            run.pieces += 1;
+                        }
+                    }
                 }
-                _ => self.messages.push(Message {
-                    to: to.into(),
-                    from,
-                    segment_bytes: payload.len(),
-                    segments: 1,
-                    control: Control::default(),
-                }),
+                _ => {
+                    self.payloads.push(piece);
+                    self.messages.push(Message {
+                        to: to.into(),
+                        from,
+                        segment_bytes: payload.len(),
+                        segments: 1,
+                        pieces: 1,
+                        control: Control::default(),
+                    });
+                }
             }
         }
     }
@@ -97,7 +135,7 @@ impl Scratch {
         self.headers.clear();
         let mut payloads = &self.payloads[..];
         for message in &mut self.messages {
-            let (own, rest) = payloads.split_at(message.segments);
+            let (own, rest) = payloads.split_at(message.pieces);
             payloads = rest;
             message.write_control();
             // SAFETY: a C struct of integers and pointers, for which all zeroes is valid.
