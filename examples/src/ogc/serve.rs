@@ -37,12 +37,6 @@ pub struct Options {
     /// Let each address of a range have more games than 32, and more subscribers than 16
     #[arg(long, value_name = "CIDR=GAMES[:SUBSCRIBERS],...", value_delimiter = ',', value_parser = quota)]
     ogc_quota: Vec<RaisedQuota>,
-    /// The most games, for each dialect
-    #[arg(long, value_name = "N", default_value_t = RegistryConfig::default().plain.games.total)]
-    ogc_max_games: u32,
-    /// Keep an untrusted plain subscription until LISTQUIT, not for ten minutes
-    #[arg(long)]
-    ogc_until_listquit: bool,
 }
 
 impl Options {
@@ -53,7 +47,7 @@ impl Options {
 
 /// The registry that the flags describe.
 pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
-    let mut config = RegistryConfig {
+    let config = RegistryConfig {
         trust: shared.trust.clone(),
         public_host: shared.public_host.clone(),
         accept_plain: !options.ogc_refuse_plain,
@@ -63,12 +57,6 @@ pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
         raised: options.ogc_quota.clone(),
         ..RegistryConfig::default()
     };
-    config.plain.games.total = options.ogc_max_games;
-    config.proven.games.total = options.ogc_max_games;
-    config.tombstones = config.tombstones.max(options.ogc_max_games as usize);
-    if options.ogc_until_listquit {
-        config.plain.subscription_life = None;
-    }
     Ok(Registry::new(shared.limits.apply(config), os_seed()?))
 }
 

@@ -276,7 +276,7 @@ pub struct BrowserConfig {
     /// Whether to follow changes once the list is whole.
     pub follow: bool,
     /// The most pages of 1,200 bytes in flight, from all registries together. The socket's
-    /// receive buffer should hold as many.
+    /// receive buffer should hold as many: those of the runtimes do, and Linux's default holds 90.
     pub window: u8,
     /// How often to check that no push was lost.
     pub refresh: Duration,
@@ -299,7 +299,7 @@ impl Default for BrowserConfig {
             registries: Vec::new(),
             filter: Filter::default(),
             follow: true,
-            window: 80,
+            window: 128,
             refresh: Duration::from_secs(10),
             fallback_after: Some(Duration::from_secs(1)),
             patience: Duration::from_secs(90),

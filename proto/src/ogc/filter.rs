@@ -108,7 +108,7 @@ fn wants(wanted: Option<impl AsRef<[u8]>>, text: &[u8]) -> bool {
 }
 
 /// Full, empty, IPv4 and IPv6 as four bits, so that a registry filters without decoding.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Traits(u8);
 
 impl Traits {

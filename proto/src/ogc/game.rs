@@ -80,7 +80,7 @@ impl Game {
         copy(&mut self.version, other.version);
         copy(&mut self.name, other.name);
         copy(&mut self.net_type, other.net_type);
-        copy(&mut self.status, first_characters(other.status, STATUS_CHARACTERS));
+        copy(&mut self.status, short_status(other.status));
         copy(self.data.get_or_insert_default(), other.data.unwrap_or_default());
         self.tags.clear();
         other.tags().for_each(|(key, value)| push_tag(&mut self.tags, key, value));
@@ -265,13 +265,13 @@ pub(super) fn push_tag(tags: &mut Vec<u8>, key: &[u8], value: &[u8]) {
     }
 }
 
-/// A UTF-8 sequence is one character, and so is a stray byte.
-fn first_characters(text: &[u8], count: usize) -> &[u8] {
-    if text.len() <= count {
+/// What is kept of a status. A UTF-8 sequence is one character, and so is a stray byte.
+pub(super) fn short_status(text: &[u8]) -> &[u8] {
+    if text.len() <= STATUS_CHARACTERS {
         return text;
     }
     let widths = text.utf8_chunks().flat_map(|run| {
         run.valid().chars().map(char::len_utf8).chain(run.invalid().iter().map(|_| 1))
     });
-    &text[..widths.take(count).sum()]
+    &text[..widths.take(STATUS_CHARACTERS).sum()]
 }

@@ -9,6 +9,7 @@ use rand::RngExt;
 use slotmap::SlotMap;
 
 use super::contact::{Contact, backoff};
+use super::game::short_status;
 use super::punch::Punches;
 use super::wire::extended::{Answer, Ask, Nonce, Reply, Secret};
 use super::wire::plain;
@@ -145,7 +146,8 @@ impl Host {
         }
     }
 
-    fn announce(&mut self, now: Time, key: u64, port: Option<u16>, game: Game) {
+    fn announce(&mut self, now: Time, key: u64, port: Option<u16>, mut game: Game) {
+        game.status.truncate(short_status(&game.status).len());
         let port = port.filter(|&port| port != 0);
         match self.games.get_mut(&key) {
             Some(hosted) if (hosted.port, &hosted.game) == (port, &game) => return,

@@ -137,3 +137,27 @@ fn browsers_converge_across_restarts_and_forgotten_removals() {
         crowd.converge(3 * MINUTE);
     }
 }
+
+/// Newcomers within one second share pages, which go stale meanwhile.
+#[test]
+fn each_newcomers_first_list_is_exact() {
+    let mut net = Net::new(1);
+    let (server, mut random) = (net.registry(RegistryConfig::default()), net.seed().random());
+    for step in 0..60 {
+        for _ in 0..if step == 0 { 3000 } else { 10 } {
+            let (key, players) = (random.random_range(1..1000), random.random_range(0..3));
+            let game = Game { players, ..Game::new(["Chess", "Go"][random.random_range(0..2)]) };
+            let list = RegistryCommand::List { key, port: key as u16, game };
+            let leaves = random.random_bool(0.3);
+            net.command(server.host, if leaves { RegistryCommand::Unlist { key } } else { list });
+        }
+        let filter = [Filter::default(), Filter { not_empty: true, ..Filter::game("Go") }];
+        let (registries, filter) = (vec![server.addr], filter[step % 2].clone());
+        let wanted = Vec::from_iter(net.listed(server).into_iter().filter(|it| filter.matches(it)));
+        let config =
+            BrowserConfig { registries, filter, follow: false, window: 4, ..Default::default() };
+        let browser = net.start(|seed| Browser::new(config, seed));
+        net.run_for(SECOND / 10);
+        assert_eq!(net.table(browser), wanted, "step {step}");
+    }
+}

@@ -139,7 +139,7 @@ fn a_game_takes_at_most_256_bytes() {
             let from =
                 SocketAddr::from((std::net::Ipv4Addr::from_bits(0x2000_0000 + 16 * owner), 1));
             game.players = step as u16 % 16;
-            let (token, ask) = (desk.token(from), announcement(owner, 0, &game));
+            let (token, ask) = (desk.token(from), announcement(owner, step, &game));
             desk.send(from, Request { nonce: NONCE, token, ask });
             desk.sent.clear();
             if let Some(save) = desk.saves.pop() {

@@ -10,15 +10,12 @@ use crate::{MINUTE, SECOND, chess, far, far_ip, local};
 
 /// Proves an address, and returns its token and a first request for everything.
 pub fn first_list(desk: &mut Desk, from: SocketAddr) -> (Token, List<'static>) {
-    let [Answer::Token { token, epoch, head, .. }] = desk.request(from, [0; 8], Ask::Leave)[..]
+    let [Answer::Token { token, epoch, since, .. }] = desk.request(from, [0; 8], Ask::Leave)[..]
     else {
         panic!("no token came");
     };
     let filter = Filter::default();
-    (
-        token,
-        List { epoch, since: head, after: 0, reach: Reach::Head, window: 80, serial: 1, filter },
-    )
+    (token, List { epoch, since, after: 0, reach: Reach::Head, window: 80, serial: 1, filter })
 }
 
 fn pages(answers: Vec<Answer>) -> Vec<Page> {
@@ -41,7 +38,7 @@ fn before_proof_nothing_is_done_and_no_answer_is_larger() {
         desk.send(far(2), &request[..MIN_REQUEST - 1]);
         assert!(desk.sent.is_empty() && desk.games() == before);
     }
-    let largest = Answer::Token { token: [0; 8], epoch: [0; 8], head: !0, horizon: !0 };
+    let largest = Answer::Token { token: [0; 8], epoch: [0; 8], since: !0, horizon: !0 };
     assert!(bytes(Reply { nonce: NONCE, answer: largest }).len() <= MIN_REQUEST);
 }
 
@@ -103,8 +100,10 @@ fn moving_takes_no_address_past_its_quota() {
 fn a_late_announcement_undoes_nothing() {
     let mut desk = Desk::new();
     desk.ask(far(1), announcement(1, 2, &chess(2)));
-    let answer = desk.ask(far(1), announcement(1, 1, &chess(1)));
-    assert!(matches!(answer, Answer::Listed { id: 1, revision: 2, .. }));
+    for revision in [1, 2] {
+        let answer = desk.ask(far(1), announcement(1, revision, &chess(1)));
+        assert!(matches!(answer, Answer::Listed { id: 1, revision: 2, .. }));
+    }
     assert_eq!(desk.games()[0].game.players, 2);
 }
 
@@ -172,7 +171,7 @@ fn positions_that_the_registry_cannot_serve_draw_a_token() {
     let other_run = List { epoch: [0; 8], after: 6, ..list.clone() };
     for list in [list, future, other_run] {
         let answers = desk.request(far(0), token, Ask::List(list));
-        assert!(matches!(answers[..], [Answer::Token { head: 6, horizon: 2, .. }]));
+        assert!(matches!(answers[..], [Answer::Token { since: 6, horizon: 2, .. }]));
     }
 }
 
@@ -218,6 +217,7 @@ fn the_wire_is_as_documented() {
             .replace(' ', "")
     );
     desk.ask(crate::addr("198.51.100.7:40000"), ask);
+    desk.run_for(SECOND);
     let (token, list) = first_list(&mut desk, far(0));
     let shown = Ask::List(List { epoch: [0x45; 8], ..list.clone() });
     assert_eq!(

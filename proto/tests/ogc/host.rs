@@ -93,3 +93,21 @@ fn loss_that_looks_like_an_old_registry_lists_nothing_twice() {
     let stats = net.machine(server.host).stats();
     assert_eq!((stats.games, stats.plain_games), (100, 0));
 }
+
+#[test]
+fn the_largest_game_that_any_limits_allow_reaches_a_browser() {
+    let fields = FieldLimits { data: usize::MAX, ..Default::default() };
+    let mut net = Net::new(1);
+    let server = net.registry(RegistryConfig { fields, ..Default::default() });
+    let config = HostConfig { registries: vec![server.addr], fields, ..Default::default() };
+    let host = net.start(|seed| Host::new(config, seed));
+    let browser = net.browser(&[server.addr], Filter::default());
+    for (port, data) in [(1, 839), (2, 840)] {
+        let (data, status) = (Some(vec![b'd'; data]), "🂡".repeat(1000).into());
+        net.announce(host, port, Game { data, status, ..Game::new("G") });
+    }
+    net.run_for(SECOND);
+    assert!(matches!(&net.table(browser)[..], [it] if it.game.status == "🂡".repeat(6).as_bytes()));
+    let why = Refusal::TooLong(Field::Message);
+    assert_eq!(net.events(host)[0], HostEvent::Refused { key: 2, registry: None, why });
+}

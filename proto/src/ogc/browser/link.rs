@@ -123,12 +123,12 @@ impl Link {
     ) {
         self.contact.heard();
         match answer {
-            Answer::Token { token, epoch, head, horizon } => {
+            Answer::Token { token, epoch, since, horizon } => {
                 let holds = |it: &History| it.epoch == epoch && it.applied.max(it.since) >= horizon;
                 let is_news = core::mem::replace(&mut self.contact.token, token) != token;
                 let lost_place = !self.history.as_ref().is_some_and(holds);
                 if lost_place {
-                    self.next_round(shared, Some(History::new(epoch, head)));
+                    self.next_round(shared, Some(History::new(epoch, since)));
                 }
                 self.tokens = self.tokens.saturating_add(u8::from(is_news || lost_place));
                 if (is_news || lost_place) && self.tokens <= PROMPT_TOKENS {

@@ -3,6 +3,7 @@
 use core::time::Duration;
 
 use super::audience::{Audience, SubscriberId};
+use super::editions::Editions;
 use super::limits::{Purse, Standing, weight};
 use super::pages::{Order, Pager, Sent};
 use super::store::Store;
@@ -14,7 +15,7 @@ use crate::ogc::{Filter, Refusal, RegistryConfig};
 #[derive(Debug)]
 pub(super) struct Followers {
     pub audience: Audience<Following>,
-    press: Press,
+    pub press: Press,
 }
 
 /// A browser's last [`List`], and how far it has been served.
@@ -32,7 +33,9 @@ pub(super) struct Following {
 
 /// Sends pages, and has the untrusted pay for them.
 #[derive(Debug)]
-struct Press {
+pub(super) struct Press {
+    pub editions: Editions,
+    pub bytes_sent: u64,
     pager: Pager,
     purse: Purse,
 }
@@ -40,7 +43,8 @@ struct Press {
 impl Followers {
     pub fn new(config: &RegistryConfig, hasher: &KeyedHasher) -> Self {
         let purse = Purse::new(config.proven.bytes, hasher);
-        let press = Press { pager: Pager::default(), purse };
+        let press =
+            Press { editions: Editions::default(), bytes_sent: 0, pager: Pager::new(), purse };
         Followers { audience: Audience::new(&config.proven, hasher), press }
     }
 
@@ -103,10 +107,6 @@ impl Followers {
         }
     }
 
-    pub fn bytes_sent(&self) -> u64 {
-        self.press.pager.bytes_sent
-    }
-
     pub fn deadline(&self) -> Option<Time> {
         let queued = self.audience.is_queued(false) || self.audience.is_queued(true);
         if queued { Some(Time::ZERO) } else { self.audience.deadline() }
@@ -160,16 +160,23 @@ impl Press {
         order: &mut Order<'_>,
         out: &mut Out<'_>,
     ) -> Option<Sent> {
+        self.editions.renew(now, store);
         if trusted {
-            return Some(self.pager.send(store, order, out));
+            return Some(self.send(store, order, out));
         }
         let ip = order.route.remote.ip();
         let affordable = self.purse.available(now, ip) / weight(ip, MAX_DATAGRAM);
         order.window = order.window.min(u8::try_from(affordable).unwrap_or(u8::MAX));
-        let sent = (order.window > 0).then(|| self.pager.send(store, order, out))?;
+        let sent = (order.window > 0).then(|| self.send(store, order, out))?;
         // A search that finds little costs as if each record looked at were a byte sent.
         let bytes = sent.bytes.max(sent.effort) as u32 + u32::from(sent.pages) * weight(ip, 0);
         self.purse.charge(now, ip, bytes);
         Some(sent)
+    }
+
+    fn send(&mut self, store: &Store, order: &Order<'_>, out: &mut Out<'_>) -> Sent {
+        let sent = self.pager.send(store, order, self.editions.of(order), out);
+        self.bytes_sent += sent.bytes as u64;
+        sent
     }
 }

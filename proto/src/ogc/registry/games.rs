@@ -84,10 +84,15 @@ impl Games {
         config.check_game(&claim.game)?;
         let (dialect, ip) = (claim.origin as usize, claim.from.remote.ip());
         let allowance = config.allowance(claim.origin);
+        let mut is_news = true;
         let slot = match self.store.find(claim.key) {
             Some(slot) if claim.revision < self.store.slot(slot).revision => return Ok(slot),
             Some(slot) => {
                 self.follow(config, slot, ip)?;
+                // A heartbeat need not touch the record, which is seldom in the processor's cache.
+                let known = self.store.slot(slot);
+                is_news = claim.origin == Origin::Plain
+                    || (known.revision, known.sender()) != (claim.revision, claim.from.remote);
                 slot
             }
             None => {
@@ -104,7 +109,10 @@ impl Games {
                 self.store.create(claim.key, claim.origin, id)
             }
         };
-        self.believe(now, config, slot, claim, now + allowance.game_life);
+        self.hear(slot, &claim, now + allowance.game_life);
+        if is_news {
+            self.believe(now, config, slot, &claim);
+        }
         self.saver.changed(now, self.store.slot(slot).id);
         Ok(slot)
     }
@@ -126,7 +134,8 @@ impl Games {
         let slot = self.store.create(claim.key, claim.origin, id);
         // The clock may have been set back.
         let expires = expires.min(now + config.allowance(claim.origin).game_life);
-        self.believe(now, config, slot, claim, expires);
+        self.hear(slot, &claim, expires);
+        self.believe(now, config, slot, &claim);
         Ok(())
     }
 
@@ -194,17 +203,14 @@ impl Games {
         room
     }
 
-    fn believe(
-        &mut self,
-        now: Time,
-        config: &RegistryConfig,
-        slot: u32,
-        Claim { origin, from, nonce, revision, port, game, .. }: Claim<'_>,
-        expires: Time,
-    ) {
-        self.store.heard(slot, from, nonce, revision);
-        self.expiry.renew(slot, origin as usize, expires);
-        self.describe(now, slot, (config.public(from.remote.ip()).into(), port), &game);
+    fn hear(&mut self, slot: u32, claim: &Claim<'_>, expires: Time) {
+        self.store.heard(slot, claim.from, claim.nonce, claim.revision);
+        self.expiry.renew(slot, claim.origin as usize, expires);
+    }
+
+    fn believe(&mut self, now: Time, config: &RegistryConfig, slot: u32, claim: &Claim<'_>) {
+        let host = config.public(claim.from.remote.ip()).into();
+        self.describe(now, slot, (host, claim.port), &claim.game);
     }
 
     fn describe(&mut self, now: Time, slot: u32, at: (Address<&[u8]>, u16), game: &Game<&[u8]>) {

@@ -5,6 +5,7 @@
 //! for plain ones, and `followers` for proven ones.
 
 mod audience;
+mod editions;
 mod expiry;
 mod followers;
 mod games;
@@ -204,7 +205,7 @@ impl Registry {
         Stats {
             games: self.games.store.len(),
             plain_games: self.games.count(Origin::Plain),
-            bytes_sent: self.subscribers.bytes_sent + self.followers.bytes_sent(),
+            bytes_sent: self.subscribers.bytes_sent + self.followers.press.bytes_sent,
             subscribers: self.subscribers.audience.len(),
             followers: self.followers.audience.len(),
             changes: self.games.store.head,
@@ -214,7 +215,7 @@ impl Registry {
 
     fn on_timer(&mut self, now: Time, out: &mut Out<'_>) {
         self.efforts = [self.config.effort_per_turn(); 2];
-        for _ in 0..4 * self.config.work_per_turn.max(1) {
+        for _ in 0..self.config.work_per_turn.max(1).saturating_mul(4) {
             if !self.games.expire_one(now, &self.config) {
                 break;
             }

@@ -1,21 +1,23 @@
 //! Packing a stretch of history into pages.
 
 use alloc::vec::Vec;
-use core::cell::RefCell;
-use core::ops::{ControlFlow, Range};
+use core::ops::ControlFlow::{self, Break, Continue};
 
+use super::editions::Edition;
 use super::log::{Mark, Name};
 use super::store::{Store, decode};
 use super::{EFFORT_OF_A_DATAGRAM, Out};
-use crate::engine::{Encode, EncodeWith, Route};
+use crate::engine::{Encode, Route};
 use crate::ogc::Filter;
 use crate::ogc::filter::Traits;
-use crate::ogc::wire::extended::{Answer, Item, MAX_DATAGRAM, Next, Nonce, Page, Reply};
+use crate::ogc::wire::extended::{Item, MAX_DATAGRAM, Next, Nonce, Page};
 
 /// The records that one request may look at. A browser asks again for the rest.
-pub(super) const EFFORT_OF_A_REQUEST: usize = 32 * EFFORT_OF_A_DATAGRAM;
+const EFFORT_OF_A_REQUEST: usize = 32 * EFFORT_OF_A_DATAGRAM;
 const EFFORT_OF_DECODING: usize = 4;
 const LONGEST_GONE: usize = 6;
+/// Most records are no longer, and copying a fixed size takes no branch that depends on theirs.
+const STRIDE: usize = 64;
 
 /// Who wants which pages.
 #[derive(Debug)]
@@ -45,107 +47,93 @@ pub(super) struct Sent {
     pub effort: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Pager {
-    pub bytes_sent: u64,
-    /// For each kind, the last page that defined it.
+    /// For each kind, the number of the last page that defined it.
     defined_in: Vec<u64>,
-    pages: u64,
+    page_number: u64,
+    page: [u8; MAX_DATAGRAM + STRIDE],
+    gone: Vec<u8>,
 }
 
 impl Pager {
-    /// Sends at least one page. All but the last are of one size, and so leave in one system call.
-    pub fn send(&mut self, store: &Store, order: &Order<'_>, out: &mut Out<'_>) -> Sent {
-        self.defined_in.resize(store.kinds.bound(), 0);
-        let until = order.until.map_or(store.head, |until| until.clamp(order.at, store.head));
-        let sent = Sent { to: order.from, ..Sent::default() };
-        // Pages are packed straight into the engine's buffer.
-        let state = RefCell::new((self, sent, false));
-        while !state.borrow().2 {
-            let pack = |buf: &mut Vec<u8>| {
-                let (pager, sent, done) = &mut *state.borrow_mut();
-                *done = pager.pack(store, order, until, sent, buf);
-            };
-            out.send_to(order.route, EncodeWith(pack));
-        }
-        state.into_inner().1
+    pub fn new() -> Pager {
+        let (defined_in, page, gone) = (Vec::new(), [0; MAX_DATAGRAM + STRIDE], Vec::new());
+        Pager { defined_in, page_number: 1, page, gone }
     }
 
-    /// Returns whether this page is the last.
-    fn pack(
+    /// Sends at least one page: first those that `edition` has, then new ones, which it keeps. All
+    /// but the last are of one size, and so leave in one system call.
+    pub fn send(
         &mut self,
         store: &Store,
         order: &Order<'_>,
-        until: u64,
-        sent: &mut Sent,
-        buf: &mut Vec<u8>,
-    ) -> bool {
-        let (start, from) = (buf.len(), sent.to);
-        let heading = |page| Reply { nonce: order.nonce, answer: Answer::Page(page) };
-        buf.reserve(MAX_DATAGRAM);
-        heading(Page::default()).encode(buf);
-        self.pages += 1;
-        let mut packer = Packer {
-            store,
-            order,
-            unwanted: order.filter.unwanted(),
-            defined_in: &mut self.defined_in,
-            page: self.pages,
-            room: MAX_DATAGRAM - (buf.len() - start),
-            run: (&[], 0..0),
-            tag_effort: 0,
-            buf,
-        };
-        let mut effort = EFFORT_OF_A_REQUEST - sent.effort;
-        let to = packer.fill(from.max(order.at), until, &mut effort);
-        packer.flush();
-        effort = effort.saturating_sub(packer.tag_effort);
+        mut edition: Option<&mut Edition>,
+        out: &mut Out<'_>,
+    ) -> Sent {
+        let mut sent = Sent { to: order.from, ..Sent::default() };
+        for (to, page) in edition.iter_mut().flat_map(|edition| edition.after(order.from)) {
+            let next = if sent.pages + 1 < order.window { Next::More } else { Next::Ask };
+            sent.add(order, *to, next, page, out);
+            if next == Next::Ask {
+                return sent;
+            }
+        }
 
-        (sent.to, sent.pages, sent.effort) = (to, sent.pages + 1, EFFORT_OF_A_REQUEST - effort);
-        let last = to == until || sent.pages >= order.window || effort == 0;
+        self.defined_in.resize(store.kinds.bound(), 0);
+        let (at, mut effort) = (sent.to.max(order.at), EFFORT_OF_A_REQUEST);
+        let until = order.until.map_or(store.head, |until| until.clamp(at, store.head));
+        let (unwanted, wants_tags) = (order.filter.unwanted(), !order.filter.tags.is_empty());
+        let len = Page::HEADING;
+        let mut packer =
+            Packer { pager: self, store, order, edition, out, unwanted, wants_tags, len, sent };
+        let to = packer.fill(at, until, &mut effort);
         let next = match order.until {
             None if to == until => Next::End,
-            None if last => Next::Ask,
-            _ => Next::More,
+            None => Next::Ask,
+            Some(_) => Next::More,
         };
-        heading(Page { from, to, serial: order.serial, next }).patch(&mut buf[start..]);
-        if !last {
-            buf.resize(start + MAX_DATAGRAM, 0);
-        }
-        sent.bytes += buf.len() - start;
-        self.bytes_sent += (buf.len() - start) as u64;
-        last
+        packer.send_page(to, next);
+        Sent { effort: packer.sent.effort + (EFFORT_OF_A_REQUEST - effort), ..packer.sent }
     }
 }
 
-struct Packer<'a> {
-    store: &'a Store,
-    order: &'a Order<'a>,
-    unwanted: Traits,
-    defined_in: &'a mut [u64],
-    page: u64,
-    room: usize,
-    /// Neighbouring records of one block that are yet to be copied.
-    run: (&'a [u8], Range<usize>),
-    /// The effort of comparing tags, which a client could otherwise make as great as it liked.
-    tag_effort: usize,
-    buf: &'a mut Vec<u8>,
+impl Sent {
+    fn add(&mut self, order: &Order<'_>, to: u64, next: Next, page: &mut [u8], out: &mut Out<'_>) {
+        Page { from: self.to, to, serial: order.serial, next }.head(order.nonce, page);
+        out.send_to(order.route, &*page);
+        (self.to, self.pages, self.bytes) = (to, self.pages + 1, self.bytes + page.len());
+    }
 }
 
-impl<'a> Packer<'a> {
+struct Packer<'a, 'o> {
+    pager: &'a mut Pager,
+    store: &'a Store,
+    order: &'a Order<'a>,
+    edition: Option<&'a mut Edition>,
+    out: &'a mut Out<'o>,
+    unwanted: Traits,
+    wants_tags: bool,
+    /// How much of the page is filled.
+    len: usize,
+    /// Its effort is that of comparing tags, which a client could otherwise make very great.
+    sent: Sent,
+}
+
+impl Packer<'_, '_> {
     /// Packs games and removals in order, and returns the position reached.
     fn fill(&mut self, mut at: u64, until: u64, effort: &mut usize) -> u64 {
         let (store, name) = (self.store, self.order.name);
-        let mut tombstones = store.tombstones(at.max(self.order.since));
+        let tombstones = store.tombstones(at.max(self.order.since));
+        let mut tombstones = tombstones.take_while(|it| it.position <= until);
         loop {
-            let mut stop = until;
-            let mut gone = None;
-            for tombstone in tombstones.by_ref().take_while(|it| it.position <= until) {
+            let (mut stop, mut gone) = (until, None);
+            for tombstone in tombstones.by_ref() {
                 if store.concerns(tombstone, name) {
                     (stop, gone) = (tombstone.position - 1, Some(tombstone.id));
                     break;
                 }
-                // Half is kept for the games before it, or the page might get nowhere.
+                // Half is kept for the games before it, or the request might get nowhere.
                 if *effort <= EFFORT_OF_A_REQUEST / 2 {
                     stop = tombstone.position;
                     break;
@@ -156,86 +144,107 @@ impl<'a> Packer<'a> {
                 at = store.log.scan((at, stop), name, effort, |mark, block| self.game(mark, block));
             }
             match gone {
-                Some(id) if at == stop && self.gone(id).is_continue() => at += 1,
-                None if at == stop && stop < until => *effort = 0,
+                Some(id) if at == stop && self.gone(id, stop + 1).is_continue() => at += 1,
                 _ => return at,
             }
-            if *effort == 0 {
-                return at;
-            }
         }
     }
 
     #[inline]
-    fn game(&mut self, mark: &Mark, block: &'a [u8]) -> ControlFlow<()> {
-        let span = mark.span();
-        let known_good = self.defined_in[mark.kind as usize] == self.page
+    fn game(&mut self, mark: &Mark, block: &[u8]) -> ControlFlow<()> {
+        let (span, pager) = (mark.span(), &mut *self.pager);
+        let is_like_the_last = pager.defined_in[mark.kind as usize] == pager.page_number
             && !mark.traits.overlaps(self.unwanted)
-            && self.order.filter.tags.is_empty();
-        if !known_good && !self.judge(mark, &block[span.clone()])? {
-            return ControlFlow::Continue(());
+            && !self.wants_tags;
+        match block[span.start..].first_chunk::<STRIDE>() {
+            Some(stride)
+                if is_like_the_last
+                    && span.len() <= STRIDE
+                    && self.len + span.len() <= MAX_DATAGRAM =>
+            {
+                pager.page[self.len..][..STRIDE].copy_from_slice(stride);
+                self.len += span.len();
+                Continue(())
+            }
+            _ => self.judge(mark, &block[span]),
         }
-        self.reserve(span.len())?;
-        if self.run.1.end == span.start && core::ptr::eq(self.run.0.as_ptr(), block.as_ptr()) {
-            self.run.1.end = span.end;
-        } else {
-            self.flush();
-            self.run = (block, span);
-        }
-        ControlFlow::Continue(())
     }
 
-    /// Says whether a game is wanted. If so its kind is defined; if not, it may need removing.
+    /// Packs a game after its kind if it is wanted, or else its removal if the browser may have it.
     #[inline(never)]
-    fn judge(&mut self, mark: &Mark, record: &[u8]) -> ControlFlow<(), bool> {
+    fn judge(&mut self, mark: &Mark, record: &[u8]) -> ControlFlow<()> {
         let (kinds, Order { filter, name, since, .. }) = (&self.store.kinds, self.order);
         if name.is_some_and(|name| name != kinds.name(mark.kind)) {
-            return ControlFlow::Continue(false);
+            return Continue(());
         }
-        if !filter.tags.is_empty() {
-            if self.tag_effort >= EFFORT_OF_A_REQUEST {
-                return ControlFlow::Break(());
+        if self.wants_tags {
+            if self.sent.effort >= EFFORT_OF_A_REQUEST {
+                return Break(());
             }
-            self.tag_effort += EFFORT_OF_DECODING + filter.tags.len() * record.len() / 64;
+            self.sent.effort += EFFORT_OF_DECODING + filter.tags.len() * record.len() / 64;
         }
-        let defined = self.defined_in[mark.kind as usize] == self.page;
         let wanted = !mark.traits.overlaps(self.unwanted)
-            && (defined
-                || filter.version.is_none()
-                || filter.wants_version(kinds.get(mark.kind).version))
-            && (filter.tags.is_empty() || filter.wants_tags(decode(record).tags));
-        if wanted && !defined {
-            let item = kinds.item(mark.kind);
-            self.reserve(item.len() + record.len())?;
-            self.room += record.len();
-            // A definition may overtake the run, as it need only come before its users.
-            self.buf.extend_from_slice(item);
-            self.defined_in[mark.kind as usize] = self.page;
-        } else if !wanted && mark.position > *since {
-            self.gone(decode(record).id)?;
+            && (filter.version.is_none() || filter.wants_version(kinds.get(mark.kind).version))
+            && (!self.wants_tags || filter.wants_tags(decode(record).tags));
+        if !wanted {
+            let may_have_it = mark.position > *since;
+            return if may_have_it {
+                self.gone(decode(record).id, mark.position)
+            } else {
+                Continue(())
+            };
         }
-        ControlFlow::Continue(wanted)
+
+        let (kind, index) = (kinds.item(mark.kind), mark.kind as usize);
+        let is_defined = |pager: &Pager| pager.defined_in[index] == pager.page_number;
+        let needed = record.len() + if is_defined(self.pager) { 0 } else { kind.len() };
+        self.make_room(needed, mark.position)?;
+        if !is_defined(self.pager) {
+            self.pager.defined_in[index] = self.pager.page_number;
+            self.put(kind);
+        }
+        self.put(record);
+        Continue(())
     }
 
-    fn gone(&mut self, id: u32) -> ControlFlow<()> {
-        self.reserve(LONGEST_GONE)?;
-        self.flush();
-        let start = self.buf.len();
-        Item::Gone(id).encode(self.buf);
-        self.room += LONGEST_GONE - (self.buf.len() - start);
-        ControlFlow::Continue(())
+    fn gone(&mut self, id: u32, position: u64) -> ControlFlow<()> {
+        self.make_room(LONGEST_GONE, position)?;
+        let mut item = core::mem::take(&mut self.pager.gone);
+        item.clear();
+        Item::Gone(id).encode(&mut item);
+        self.put(&item);
+        self.pager.gone = item;
+        Continue(())
     }
 
-    #[inline]
-    fn reserve(&mut self, bytes: usize) -> ControlFlow<()> {
-        let Some(room) = self.room.checked_sub(bytes) else { return ControlFlow::Break(()) };
-        self.room = room;
-        ControlFlow::Continue(())
+    /// Turns the page if what stands at `position` does not fit, unless it is the window's last.
+    fn make_room(&mut self, bytes: usize, position: u64) -> ControlFlow<()> {
+        if self.len + bytes > MAX_DATAGRAM {
+            if self.sent.pages + 1 >= self.order.window {
+                return Break(());
+            }
+            self.pager.page[self.len..MAX_DATAGRAM].fill(0);
+            self.len = MAX_DATAGRAM;
+            self.send_page(position - 1, Next::More);
+        }
+        Continue(())
     }
 
-    #[inline]
-    fn flush(&mut self) {
-        let (block, span) = core::mem::take(&mut self.run);
-        self.buf.extend_from_slice(&block[span]);
+    fn put(&mut self, item: &[u8]) {
+        self.pager.page[self.len..][..item.len()].copy_from_slice(item);
+        self.len += item.len();
+    }
+
+    fn send_page(&mut self, to: u64, next: Next) {
+        let page = &mut self.pager.page;
+        if next != Next::End {
+            page[self.len..].fill(0);
+            if let Some((edition, padded)) = self.edition.as_mut().zip(page.first_chunk()) {
+                edition.keep(self.sent.to, to, padded);
+            }
+        }
+        self.sent.add(self.order, to, next, &mut page[..self.len], self.out);
+        self.pager.page_number += 1;
+        self.len = Page::HEADING;
     }
 }

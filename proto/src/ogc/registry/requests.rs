@@ -153,9 +153,10 @@ impl Registry {
         Ok(introduction(host.remote))
     }
 
-    fn challenge(&self, now: Time, to: Route) -> Answer {
+    fn challenge(&mut self, now: Time, to: Route) -> Answer {
         let (store, token) = (&self.games.store, self.notary.issue(now, to.remote));
-        Answer::Token { token, epoch: self.epoch, head: store.head, horizon: store.horizon }
+        let since = self.followers.press.editions.renew(now, store);
+        Answer::Token { token, epoch: self.epoch, since, horizon: store.horizon }
     }
 
     fn as_subscriber(&self, from: Route) -> (Route, Standing) {

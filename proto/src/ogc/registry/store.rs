@@ -15,7 +15,7 @@ use crate::ogc::{Address, Game, Listing, Origin, RegistryConfig};
 
 pub(super) const MAX_ID: u32 = i32::MAX as u32;
 /// The indexes start with room for the games allowed, up to this: growing one stalls the loop.
-const MAX_RESERVED: u32 = 1 << 22;
+const MAX_RESERVED: u32 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Store {

@@ -87,7 +87,7 @@ pub enum Ask<'a> {
 pub struct List<'a> {
     /// The run that the positions are of.
     pub epoch: Epoch,
-    /// The head when the browser's table was empty: earlier removals mean nothing to it.
+    /// From the [`Answer::Token`] that the browser started on: earlier removals mean nothing to it.
     pub since: u64,
     /// The position to start after.
     pub after: u64,
@@ -131,8 +131,8 @@ pub enum Answer {
         token: Token,
         /// The registry's run.
         epoch: Epoch,
-        /// The position of its newest change.
-        head: u64,
+        /// A recent position, for a browser whose table is empty.
+        since: u64,
         /// The position of the newest removal that it has forgotten.
         horizon: u64,
     },
@@ -274,10 +274,16 @@ impl Reply {
         let fits = datagram.len() <= MAX_DATAGRAM;
         postcard::take_from_bytes(datagram.strip_prefix(&REPLY_PREFIX).filter(|_| fits)?).ok()
     }
+}
 
-    /// Overwrites a reply of the same size at the start of `datagram`.
-    pub(in crate::ogc) fn patch(&self, datagram: &mut [u8]) {
-        postcard::to_slice(&(REPLY_PREFIX, self), datagram).expect("a page's heading has one size");
+impl Page {
+    /// The bytes of a page before its items.
+    pub(in crate::ogc) const HEADING: usize = 30;
+
+    /// Writes those bytes at the start of `datagram`.
+    pub(in crate::ogc) fn head(self, nonce: Nonce, datagram: &mut [u8]) {
+        let heading = (REPLY_PREFIX, Reply { nonce, answer: Answer::Page(self) });
+        postcard::to_slice(&heading, &mut datagram[..Page::HEADING]).expect("its size is fixed");
     }
 }
 
