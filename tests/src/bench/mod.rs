@@ -2,6 +2,7 @@
 
 mod feed;
 mod measure;
+#[cfg(target_os = "linux")]
 mod ogc;
 mod rules;
 mod tarot;
@@ -36,6 +37,7 @@ impl Options {
 /// Runs and prints every row that `options` asks for.
 pub fn run(options: &Options) -> anyhow::Result<()> {
     rlimit::increase_nofile_limit(u64::MAX)?;
+    #[cfg(target_os = "linux")]
     ogc::run(options)?;
     tarot::run(options)?;
     rules::run(options)?;

@@ -1,5 +1,0 @@
-//! The ogc rows.
-
-pub fn run(_: &super::Options) -> anyhow::Result<()> {
-    Ok(())
-}

@@ -1,0 +1,100 @@
+//! dpmaster, the master server of DarkPlaces and ioquake3, and its protocol.
+
+use std::net::{SocketAddr, UdpSocket};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use tempfile::TempDir;
+
+use super::clients::Client;
+use crate::LOOPBACK;
+use crate::bench::{Options, Row, Sample, process_cpu};
+
+const OUT_OF_BAND: &[u8] = b"\xff\xff\xff\xff";
+const GET_SERVERS: &[u8] = b"\xff\xff\xff\xffgetservers BomberClone 3 empty full";
+
+pub struct Dpmaster {
+    child: Child,
+    addr: SocketAddr,
+    _jail: TempDir,
+}
+
+/// Adds dpmaster to a row, if the user gave its path.
+pub fn contend<'a>(
+    row: Row<'a>,
+    options: &'a Options,
+    load: impl Fn(&Dpmaster) -> anyhow::Result<Sample> + 'a,
+) -> Row<'a> {
+    match &options.dpmaster {
+        Some(path) => row.with("dpmaster", move || load(&Dpmaster::start(path)?)),
+        None => row,
+    }
+}
+
+impl Dpmaster {
+    /// Starts it on loopback, at its fastest: silent, and with its largest hash table.
+    fn start(path: &Path) -> anyhow::Result<Dpmaster> {
+        let (addr, jail) = (UdpSocket::bind(LOOPBACK)?.local_addr()?, TempDir::new()?);
+        let child = Command::new(path)
+            .args(["--listen", "127.0.0.1", "--port", &addr.port().to_string()])
+            .args(["--allow-loopback", "--verbose", "0", "--hash-size", "16", "--jail-path"])
+            .arg(jail.path())
+            .stdout(Stdio::null())
+            .spawn()
+            .with_context(|| format!("cannot run {}", path.display()))?;
+        let dpmaster = Dpmaster { child, addr, _jail: jail };
+        let probe = UdpSocket::bind(LOOPBACK)?;
+        probe.set_read_timeout(Some(Duration::from_millis(50)))?;
+        for _ in 0..100 {
+            probe.send_to(GET_SERVERS, addr)?;
+            if probe.recv(&mut [0; 64]).is_ok() {
+                return Ok(dpmaster);
+            }
+        }
+        bail!("{} does not answer", path.display())
+    }
+
+    /// Its CPU time while `load` runs.
+    pub fn cpu(&self, load: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
+        let before = process_cpu(self.child.id())?;
+        load()?;
+        Ok(process_cpu(self.child.id())? - before)
+    }
+
+    /// A heartbeat from each host: it draws a challenge, whose answer proves the address.
+    pub fn heartbeats(&self, hosts: &[Client]) -> anyhow::Result<()> {
+        let heartbeat = [OUT_OF_BAND, b"heartbeat DarkPlaces\n"].concat();
+        hosts.iter().try_for_each(|host| host.send(self.addr, &heartbeat))?;
+        hosts.iter().try_for_each(|host| {
+            let question = host.receive()?;
+            let challenge =
+                question.strip_prefix(b"\xff\xff\xff\xffgetinfo ").context("no getinfo")?;
+            let info = br"\gamename\BomberClone\protocol\3\clients\1\sv_maxclients\16\challenge\";
+            host.send(self.addr, [OUT_OF_BAND, b"infoResponse\n", info, challenge].concat())
+        })
+    }
+
+    /// Reads the list, checks that it has `games` addresses, and returns its bytes.
+    pub fn list(&self, browser: &Client, games: u32) -> anyhow::Result<usize> {
+        browser.send(self.addr, GET_SERVERS)?;
+        let (mut bytes, mut entries) = (0, 0);
+        loop {
+            let datagram = browser.receive()?;
+            let list =
+                datagram.strip_prefix(b"\xff\xff\xff\xffgetserversResponse").context("no list")?;
+            (bytes, entries) = (bytes + datagram.len(), entries + list.len() / 7);
+            if list.ends_with(b"\\EOT\0\0\0") {
+                ensure!(entries - 1 == games as usize, "{} games were listed", entries - 1);
+                return Ok(bytes);
+            }
+        }
+    }
+}
+
+impl Drop for Dpmaster {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}

@@ -1,0 +1,50 @@
+//! The registry's rows. Clients are strangers at addresses of their own, held to every quota and
+//! budget, except where a row's load is beyond those.
+
+mod bare;
+mod clients;
+mod dpmaster;
+mod heartbeat;
+mod list;
+mod push;
+mod scale;
+
+use std::net::SocketAddr;
+
+use oudler_runtimes::Runtime;
+use oudler_runtimes::proto::engine::{Seed, Trust};
+use oudler_runtimes::proto::ogc::{Game, Registry, RegistryConfig};
+
+use super::Options;
+use crate::Spawned;
+
+const GAMES: u32 = 4000;
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    if options.dpmaster.is_none() && options.wants("ogc") {
+        println!("dpmaster is skipped: give its path with --dpmaster");
+    }
+    push::run(options)?;
+    heartbeat::run(options)?;
+    list::run(options)?;
+    scale::run(options)
+}
+
+fn serve(runtime: Runtime, trust: Trust) -> (Spawned<Registry>, SocketAddr) {
+    let config = RegistryConfig { trust, ..Default::default() };
+    Spawned::udp(runtime, Registry::new(config, Seed::from_number(1)))
+}
+
+/// A game of one of three versions, whose plain fields take 60 bytes on average.
+fn game(number: u32, players: u16) -> Game {
+    let name = format!("{:-<1$}", format!("Game {number} "), 16 + number as usize % 21);
+    Game {
+        version: format!("0.11.{}", 7 + number % 3).into(),
+        name: name.into(),
+        net_type: "IPv4".into(),
+        players,
+        max_players: 16,
+        status: "open".into(),
+        ..Game::new("BomberClone")
+    }
+}
