@@ -1,0 +1,8 @@
+//! The registry between network namespaces. These tests need root, `unshare`, `ip` and
+//! `nft`: `cargo test -p oudler-tests --test namespaces -- --ignored`.
+
+#![cfg(target_os = "linux")]
+
+mod loss;
+mod namespace;
+mod nat;
