@@ -1,5 +1,6 @@
 //! The virtual network: ports, pipes, and what is in flight between them.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
@@ -102,8 +103,10 @@ pub(super) struct Interface {
     pub reachable: bool,
 }
 
-#[derive(Debug)]
+type Tap = Box<dyn FnMut(SocketAddr, SocketAddr, &[u8])>;
+
 pub(super) struct Fabric {
+    pub tap: Option<Tap>,
     pub now: Time,
     pub faults: Faults,
     pub interfaces: Vec<Interface>,
@@ -120,6 +123,7 @@ pub(super) struct Fabric {
 impl Fabric {
     pub fn new(random: Random) -> Fabric {
         Fabric {
+            tap: None,
             now: Time::ZERO,
             faults: Faults::default(),
             interfaces: Vec::new(),
@@ -200,13 +204,17 @@ impl Wire for Plug<'_> {
             let interface = &mut fabric.interfaces[*host];
             interface.traffic.datagrams += 1;
             interface.traffic.datagram_bytes += datagram.payload.len() as u64;
-            if !interface.reachable || fabric.random.random_bool(fabric.faults.loss) {
-                continue;
-            }
+            let reachable = interface.reachable;
             let from = match interface.ports.get(&datagram.service) {
                 Some(&port) => SocketAddr::new(interface.ip, port),
                 None => fabric.bind(*host, 0, datagram.service),
             };
+            if let Some(tap) = &mut fabric.tap {
+                tap(from, datagram.route.remote, datagram.payload);
+            }
+            if !reachable || fabric.random.random_bool(fabric.faults.loss) {
+                continue;
+            }
             for _ in 0..=u8::from(fabric.random.random_bool(fabric.faults.duplication)) {
                 let (at, to) = (fabric.arrival_time(), datagram.route.remote);
                 fabric

@@ -1,5 +1,7 @@
 //! Many engines on one virtual clock.
 
+mod turn;
+
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
@@ -8,13 +10,10 @@ use core::marker::PhantomData;
 use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
 
-use super::fabric::{Arrival, End, EndId, Fabric, InFlight, Interface, Plug};
+use super::fabric::{Arrival, EndId, Fabric, Interface};
 use super::process::{Process, Running};
 use super::{Faults, Traffic};
-use crate::engine::{ConnMap, Engine, Framing, Machine, Outbox, Seed, Service, Time, Wait};
-
-/// More turns than any honest machine takes while the clock stands still.
-const MAX_TURNS_AT_ONE_INSTANT: u32 = 10_000_000;
+use crate::engine::{ConnMap, Engine, Framing, Machine, Outbox, Seed, Service, Time};
 
 /// Hosts, the network between them, and their clock. The same seed and calls give the same run.
 pub struct World {
@@ -41,9 +40,18 @@ impl<M> Copy for Host<M> {}
 struct Slot {
     process: Box<dyn Process>,
     next_turn: Option<Time>,
+    /// A moment on the world's clock, and the same on the host's.
+    clocks: (Time, Time),
+    crashed: bool,
     reading: bool,
     /// Ends with something to read.
     readable: BTreeSet<EndId>,
+}
+
+impl Slot {
+    fn time(&self, now: Time) -> Time {
+        self.clocks.1 + (now - self.clocks.0)
+    }
 }
 
 impl World {
@@ -63,6 +71,12 @@ impl World {
         self.fabric.faults = faults;
     }
 
+    /// Shows `tap` each datagram as it is sent, whether or not it arrives: its source, its
+    /// destination and its payload.
+    pub fn set_tap(&mut self, tap: impl FnMut(SocketAddr, SocketAddr, &[u8]) + 'static) {
+        self.fabric.tap = Some(Box::new(tap));
+    }
+
     /// Starts an engine at `ip`, which other hosts may share.
     pub fn add<M: Machine + 'static>(&mut self, ip: IpAddr, engine: Engine<M>) -> Host<M> {
         let index = self.hosts.len();
@@ -72,6 +86,8 @@ impl World {
         self.hosts.push(Slot {
             process,
             next_turn: None,
+            clocks: (Time::ZERO, Time::ZERO),
+            crashed: false,
             reading: true,
             readable: BTreeSet::new(),
         });
@@ -115,7 +131,7 @@ impl World {
         host: Host<M>,
         act: impl FnOnce(&mut M, Time, &mut Outbox<'_, M::Event>) -> R,
     ) -> R {
-        let now = self.now();
+        let now = self.clock(host);
         self.wake(host.index);
         self.running(host).engine.with(now, act)
     }
@@ -128,6 +144,18 @@ impl World {
     /// What a host has sent.
     pub fn traffic<M>(&self, host: Host<M>) -> Traffic {
         self.fabric.interfaces[host.index].traffic
+    }
+
+    /// The time on a host's own clock: the world's, unless it has been [set](Self::set_clock).
+    pub fn clock<M>(&self, host: Host<M>) -> Time {
+        self.local_time(host.index)
+    }
+
+    /// Makes a host's clock jump to `time` and run on from there. After a jump back, its machine
+    /// sees time stand still until the clock has caught up.
+    pub fn set_clock<M>(&mut self, host: Host<M>, time: Time) {
+        self.hosts[host.index].clocks = (self.now(), time);
+        self.wake(host.index);
     }
 
     /// Makes a host stop reading its streams, or start again.
@@ -145,7 +173,7 @@ impl World {
 
     /// Resets all of a host's streams, at both ends.
     pub fn reset_connections<M>(&mut self, host: Host<M>) {
-        let now = self.now();
+        let now = self.clock(host);
         for conn in self.fabric.interfaces[host.index].ends.keys().collect::<Vec<_>>() {
             self.fabric.drop_end(host.index, conn, Arrival::Reset);
             self.hosts[host.index].process.arrive(now, conn, Arrival::Reset);
@@ -153,16 +181,28 @@ impl World {
         self.wake(host.index);
     }
 
-    /// Crashes a host, and starts `engine` on the same ports.
-    pub fn restart<M: Machine + 'static>(&mut self, host: Host<M>, engine: Engine<M>) {
-        self.reset_connections(host);
+    /// Kills a host's process: its machine hears nothing more, and its streams are reset. Until a
+    /// [`restart`](Self::restart), dials to it are refused and datagrams lost.
+    pub fn crash<M>(&mut self, host: Host<M>) {
+        for conn in self.fabric.interfaces[host.index].ends.keys().collect::<Vec<_>>() {
+            self.fabric.drop_end(host.index, conn, Arrival::Reset);
+        }
         self.fabric.interfaces[host.index].ends = ConnMap::new();
+        self.hosts[host.index].crashed = true;
+        self.schedule(host.index, None);
+    }
+
+    /// Crashes a host if it is running, and starts `engine` on the same ports and clock.
+    pub fn restart<M: Machine + 'static>(&mut self, host: Host<M>, engine: Engine<M>) {
+        self.crash(host);
         *self.running(host) = Running { engine, events: Vec::new() };
+        self.hosts[host.index].crashed = false;
+        self.wake(host.index);
     }
 
     /// Stops a host cleanly, as [`Engine::stop`] does.
     pub fn stop<M: Machine + 'static>(&mut self, host: Host<M>) {
-        let now = self.now();
+        let now = self.clock(host);
         self.running(host).engine.stop(now);
         self.wake(host.index);
     }
@@ -192,123 +232,6 @@ impl World {
                 return false;
             }
         }
-    }
-
-    fn finish_instant(&mut self) {
-        let now = self.now();
-        for _ in 0..MAX_TURNS_AT_ONE_INSTANT {
-            while let Some(due) = self.fabric.in_flight.first_entry().filter(|e| e.key().0 <= now) {
-                let what = due.remove();
-                self.land(what);
-            }
-            match self.agenda.first() {
-                Some(&(at, host)) if at <= now => self.turn(host),
-                _ => return,
-            }
-        }
-        panic!("the machines never let the clock move on from {now:?}");
-    }
-
-    fn land(&mut self, what: InFlight) {
-        match what {
-            InFlight::Datagram { from, to, payload } => {
-                if let Some(&(host, service)) = self.fabric.sockets.get(&to)
-                    && self.fabric.interfaces[host].reachable
-                {
-                    self.hosts[host].process.datagram(self.fabric.now, service, from, &payload);
-                    self.wake(host);
-                }
-            }
-            InFlight::Dial { from, source, to } => self.answer_dial(from, source, to),
-            InFlight::Stream { to, arrival } => {
-                if let Some(end) = self.fabric.ends.get_mut(to) {
-                    end.arrived.push_back(arrival);
-                    let host = end.host;
-                    self.hosts[host].readable.insert(to);
-                    self.wake(host);
-                }
-            }
-        }
-    }
-
-    fn answer_dial(&mut self, from: EndId, source: SocketAddr, to: SocketAddr) {
-        let fabric = &mut self.fabric;
-        let Some(caller) = fabric.ends.get(from) else { return };
-        let Some(&(host, service, framing)) = fabric.listeners.get(&to) else {
-            return fabric.send_on_stream(from, Arrival::Reset);
-        };
-        if !(fabric.interfaces[host].reachable && fabric.interfaces[caller.host].reachable) {
-            return;
-        }
-        fabric.send_on_stream(from, Arrival::Connected);
-        match self.hosts[host].process.accept(fabric.now, service, source, framing) {
-            Some(conn) => {
-                let end = fabric.ends.insert(End::new(host, conn, from));
-                fabric.interfaces[host].ends.insert(conn, end);
-                fabric.ends[from].other = end;
-                self.wake(host);
-            }
-            None => fabric.send_on_stream(from, Arrival::Finished),
-        }
-    }
-
-    fn turn(&mut self, host: usize) {
-        for end in core::mem::take(&mut self.hosts[host].readable) {
-            self.read(host, end);
-        }
-        let (slot, now) = (&mut self.hosts[host], self.fabric.now);
-        let wait = slot.process.flush(now, &mut Plug { fabric: &mut self.fabric, host });
-        let resumed = self.hosts[host].readable.iter().any(|&end| self.can_read(end));
-        let wait = if resumed { Wait::Again } else { wait };
-        self.schedule(host, wait.timeout(now).map(|timeout| now + timeout));
-    }
-
-    fn can_read(&self, end: EndId) -> bool {
-        let Some(end) = self.fabric.ends.get(end) else { return false };
-        let (slot, plugged) =
-            (&self.hosts[end.host], |host: usize| self.fabric.interfaces[host].reachable);
-        let linked = plugged(end.host)
-            && self.fabric.ends.get(end.other).is_none_or(|other| plugged(other.host));
-        linked
-            && end.arrived.front().is_some_and(|arrival| match arrival {
-                Arrival::Connected | Arrival::Reset => true,
-                Arrival::Bytes(_) | Arrival::Finished => {
-                    slot.reading && slot.process.wants_input(end.conn)
-                }
-            })
-    }
-
-    fn read(&mut self, host: usize, id: EndId) {
-        while self.can_read(id)
-            && let Some(arrival) = self.fabric.ends[id].arrived.pop_front()
-        {
-            let End { conn, other, .. } = self.fabric.ends[id];
-            if let (Arrival::Bytes(bytes), Some(writer)) =
-                (&arrival, self.fabric.ends.get_mut(other))
-            {
-                writer.unread -= bytes.len();
-                if core::mem::take(&mut writer.blocked) {
-                    let writer_host = writer.host;
-                    self.hosts[writer_host].process.writable(writer.conn);
-                    self.wake(writer_host);
-                }
-            }
-            self.hosts[host].process.arrive(self.fabric.now, conn, arrival);
-        }
-        if self.fabric.ends.get(id).is_some_and(|end| !end.arrived.is_empty()) {
-            self.hosts[host].readable.insert(id);
-        }
-    }
-
-    fn wake(&mut self, host: usize) {
-        self.schedule(host, Some(self.now()));
-    }
-
-    fn schedule(&mut self, host: usize, at: Option<Time>) {
-        if let Some(old) = core::mem::replace(&mut self.hosts[host].next_turn, at) {
-            self.agenda.remove(&(old, host));
-        }
-        self.agenda.extend(at.map(|at| (at, host)));
     }
 
     fn running<M: Machine + 'static>(&mut self, host: Host<M>) -> &mut Running<M> {
