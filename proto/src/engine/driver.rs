@@ -354,6 +354,7 @@ impl<M: Machine> Engine<M> {
         }
         let giver = mem::replace(&mut connection.service, service);
         (connection.codec, connection.limits) = (Codec::new(framing), limits);
+        connection.owed_drained |= connection.room() == 0;
         self.tell(giver, Input::Closed { conn, why: CloseReason::HandedOver });
         self.tell(service, Input::Opened { conn, peer: canonical(peer) });
     }

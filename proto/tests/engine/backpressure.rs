@@ -1,9 +1,11 @@
 //! A peer that does not read stops being read, then is closed, and nobody else notices.
 
-use oudler_proto::engine::{CloseReason, ConnId, Framing, Input, Limits, Seed};
+use oudler_proto::engine::{
+    CloseReason, ConnId, EngineConfig, Framing, Input, Limits, Seed, Service,
+};
 use rand::RngExt;
 
-use crate::rig::{Rig, echo, seconds, silent};
+use crate::rig::{Out, Rig, addr, echo, seconds, silent};
 
 fn stalled(rig: &mut Rig) -> ConnId {
     let conn = rig.accept(Framing::Lines);
@@ -113,4 +115,21 @@ fn a_loop_that_reads_on_regardless_cannot_hold_input_without_bound() {
     let conn = stalled(&mut rig);
     (0..30).for_each(|_| rig.receive(conn, "1234\n"));
     assert_eq!(rig.close_reasons(), [CloseReason::Overflow]);
+}
+
+#[test]
+fn a_connection_that_is_out_of_room_once_handed_over_is_read_again() {
+    let limits = Limits { high_water: 4, ..Limits::default() };
+    let react = |input: Input<'_>, out: &mut Out<'_>| match (out.service(), input) {
+        (Service::MAIN, Input::Message { conn, .. }) => {
+            out.set_limits(conn, Limits::default());
+            out.send(conn, "welcome");
+            out.hand_over(conn, Service(1), Framing::Lines, addr("192.0.2.9:1"));
+        }
+        _ => echo(input, out),
+    };
+    let mut rig = Rig::with_config(react, EngineConfig { limits, ..EngineConfig::default() });
+    let conn = rig.accept(Framing::Lines);
+    rig.receive(conn, "switch\nhi\n");
+    assert_eq!(rig.wire.written(conn), b"welcome\nhi\n");
 }
