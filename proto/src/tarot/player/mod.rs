@@ -212,6 +212,7 @@ impl Player {
                 return;
             }
         }
+        self.visit.iter_mut().for_each(|visit| visit.repeating = code != ErrorCode::Illegal);
         self.last_limit = (code == ErrorCode::Limit).then(|| text.clone());
         out.emit(PlayerEvent::Refused(code, text));
     }
@@ -344,7 +345,13 @@ impl Machine for Player {
                 self.stage = GREETING;
                 ClientLine::Nick(nick)
             }
-            &PlayerCommand::Act(action) => return self.answer(action.into(), out),
+            &PlayerCommand::Act(action) => {
+                // Announcements share a line, and one of another kind would be refused as no answer.
+                if self.question().is_some_and(|open| open.topic == action.phase().into()) {
+                    self.answer(action.into(), out);
+                }
+                return;
+            }
             &PlayerCommand::PlayAgain(yes) => return self.answer(ClientLine::PlayAgain(yes), out),
             PlayerCommand::Leave => {
                 self.destination = None;

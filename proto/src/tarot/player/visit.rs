@@ -17,12 +17,16 @@ pub(super) struct Visit {
     pub live: bool,
     /// The parts of a question that come before its last line.
     coming: Question,
+    /// Whether the server has just refused a line that was no answer. It then repeats its question,
+    /// even if the answer is on its way.
+    pub repeating: bool,
 }
 
 impl Visit {
     pub fn new(id: Name, setup: Setup, way_back: Option<Entry>) -> Visit {
         let coming = Question { topic: Topic::Game, choices: Choices::default() };
-        Visit { view: TableView::new(id, setup), knowledge: None, way_back, live: false, coming }
+        let view = TableView::new(id, setup);
+        Visit { view, knowledge: None, way_back, live: false, coming, repeating: false }
     }
 
     pub fn question(&self) -> Option<Question> {
@@ -48,6 +52,8 @@ impl Visit {
         if self.view.observe(now, line, sheet_rows) && self.live {
             out.emit(PlayerEvent::Table);
         }
+        let repeating = self.repeating;
+        self.repeating &= matches!(line, ServerLine::Choices(_) | ServerLine::Order(..));
         let change = match *line {
             ServerLine::Live => {
                 self.live = true;
@@ -59,8 +65,12 @@ impl Visit {
                 return None;
             }
             _ if *line == ServerLine::ask(self.coming.topic) => {
-                self.view.deal.as_mut()?.question = Some(self.coming);
+                let asked = self.coming;
                 self.coming.choices = Choices::default();
+                if repeating && self.question().is_none() {
+                    return None;
+                }
+                self.view.deal.as_mut()?.question = Some(asked);
                 Change::Asked
             }
             _ => {
@@ -69,7 +79,12 @@ impl Visit {
                     ServerLine::Deal(..) => self.view.deal = Some(Default::default()),
                     _ => {}
                 }
-                self.view.deal.as_mut()?.observe(line, self.view.seat)?
+                let change = self.view.deal.as_mut()?.observe(line, self.view.seat)?;
+                // A question may have been repeated while its answer was on its way.
+                if !matches!(change, Change::TimedOut(..)) {
+                    self.forget_question();
+                }
+                change
             }
         };
         let deal = self.view.deal.as_ref().filter(|_| self.live)?;
