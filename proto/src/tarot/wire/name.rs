@@ -17,6 +17,7 @@ const MAX_CHARS: usize = 32;
 /// assert_eq!(typed.as_str(), "André");
 /// assert!(typed.matches(&"ANDRé".parse()?));
 /// assert!("two words".parse::<Name>().is_err());
+/// assert!("Ann\u{feff}".parse::<Name>().is_err());
 /// # Ok::<(), oudler_proto::tarot::wire::BadName>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,7 +50,10 @@ impl Name {
         let mut bytes = ArrayVec::new();
         for (count, c) in chars.nfc().enumerate() {
             let turns_writing = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if c.is_whitespace() || c.is_control() || turns_writing {
+            // These would let two names look the same, and a line's reader drops the last.
+            let invisible =
+                matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
+            if c.is_whitespace() || c.is_control() || turns_writing || invisible {
                 return Err(BadName::Character);
             }
             if count == MAX_CHARS {
@@ -96,7 +100,7 @@ pub enum BadName {
     #[error("a name has 1 to {MAX_CHARS} characters")]
     Length,
     /// It is not one printable word.
-    #[error("a name has no space or control character")]
+    #[error("a name has no space, and no control or invisible character")]
     Character,
     /// It is the word for an empty slot.
     #[error("a name cannot be `-`")]
