@@ -3,7 +3,9 @@
 use std::io::Cursor;
 use std::time::Duration;
 
-use oudler_proto::engine::{CloseReason, ConnId, Endpoint, Engine, Payload, Seed, Service};
+use oudler_proto::engine::{
+    CloseReason, ConnId, Endpoint, Engine, Framing, Payload, Seed, Service,
+};
 use oudler_proto::sim::{Probe, World};
 use oudler_proto::web::{self, Config};
 use tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
@@ -119,4 +121,19 @@ fn our_client_dials_a_websocket_and_hears_of_a_wrong_path() {
     world.run_for(Duration::from_secs(60));
     assert_eq!(world.machine(client).messages, [b"one", b"two"]);
     assert_eq!(world.machine(client).closed, [(wrong, CloseReason::Rejected)]);
+}
+
+#[test]
+fn an_overlong_answer_to_our_handshake_is_malformed_even_if_it_arrives_whole() {
+    let mut world = World::new(1);
+    let [server, client] =
+        [1, 2].map(|last| world.add([10, 0, 0, last].into(), Engine::new(Probe::default())));
+    let addr = world.listen(server, web::PORT, Service::MAIN, Framing::Raw);
+    let endpoint = Endpoint::websocket(addr, "ws://h/", Payload::Text, Seed::from_number(1));
+    let dialled = world.with(client, |_, _, out| out.dial(&endpoint.unwrap()));
+    world.run_for(Duration::from_secs(1));
+    let answer = format!("HTTP/1.1 101 OK\r\nX: {}\r\n\r\n", "x".repeat(9_000));
+    world.with(server, |probe, _, out| out.send(probe.opened[0], answer.as_str()));
+    world.run_for(Duration::from_secs(1));
+    assert_eq!(world.machine(client).closed, [(dialled, CloseReason::Malformed)]);
 }

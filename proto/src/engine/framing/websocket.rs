@@ -156,7 +156,7 @@ impl Client {
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut response = httparse::Response::new(&mut headers);
         let len = match response.parse(input) {
-            Ok(httparse::Status::Complete(len)) => len,
+            Ok(httparse::Status::Complete(len)) if len <= MAX_WELCOME => len,
             Ok(httparse::Status::Partial) if input.len() < MAX_WELCOME => return Ok(None),
             _ => return Err(CloseReason::Malformed),
         };
