@@ -7,3 +7,4 @@ mod framing;
 mod lifecycle;
 mod rig;
 mod timers;
+mod world;

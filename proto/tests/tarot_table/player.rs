@@ -6,11 +6,11 @@ use std::num::NonZeroU32;
 use oudler_proto::engine::{CloseReason, Endpoint, Engine, Seed, Service};
 use oudler_proto::sim::{Host, World};
 use oudler_proto::tarot::bot::Level;
-use oudler_proto::tarot::rules::Players;
+use oudler_proto::tarot::rules::{Action, Bid, Players};
 use oudler_proto::tarot::wire::{Entry, Kind, Setup};
 use oudler_proto::tarot::{
-    self, Autoplay, Departure, Destination, Player, PlayerCommand, PlayerConfig, PlayerEvent,
-    Server, Stop,
+    self, Autoplay, Change, Departure, Destination, Player, PlayerCommand, PlayerConfig,
+    PlayerEvent, Server, Stop,
 };
 
 use crate::rig::{NICKS, config, secs};
@@ -133,4 +133,19 @@ fn a_server_that_was_never_reached_is_not_dialled_again() {
     let ann = scene.player("Ann", den(Kind::Solo, Players::Four), 0);
     let stopped = PlayerEvent::Stopped(Stop::Unreachable(CloseReason::Unreachable));
     assert_eq!(scene.events_after(60, ann), [stopped]);
+}
+
+#[test]
+fn a_question_repeated_after_a_refusal_is_not_answered_twice() {
+    let mut scene = Scene::new();
+    let ann = scene.player("Ann", den(Kind::Solo, Players::Four), 0);
+    scene.world.run_for(secs(1));
+    scene.world.events(ann);
+    scene.world.command(ann, PlayerCommand::Bots);
+    scene.world.command(ann, PlayerCommand::Act(Action::Bid(Bid::Pass)));
+    let events = scene.events_after(1, ann);
+    assert!(matches!(
+        events[..],
+        [PlayerEvent::Refused(..), PlayerEvent::Deal(Change::Bid(..), _), ..]
+    ));
 }
