@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod clients;
+pub mod sim;
 mod spawned;
 #[cfg(target_os = "linux")]
 pub mod stress;

@@ -1,0 +1,307 @@
+//! A registry as a plain list, which the real one must equal after each step.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use oudler_proto::engine::{Bucket, Input, Machine, Time, host_block, site_block};
+use oudler_proto::ogc::wire::extended::{self, Ask, Secret};
+use oudler_proto::ogc::wire::plain;
+use oudler_proto::ogc::{Allowance, Game, Listing, Origin, Registry, RegistryConfig, Stats};
+
+use super::sent::Sent;
+use crate::sim::stage::{Counts, SERVER};
+
+/// What a crash may lose.
+const LAST_SECOND: Duration = Duration::from_secs(1);
+/// Records hold whole milliseconds.
+const ROUNDING: Duration = Duration::from_millis(2);
+
+pub struct Model {
+    config: RegistryConfig,
+    now: Time,
+    /// The wall clock at this process's start.
+    wall_origin: Duration,
+    /// In order of last change.
+    rows: Vec<Row>,
+    /// Each state that each id has had, in any process.
+    past: BTreeMap<u32, Vec<(Option<Owner>, u32, Listing)>>,
+    /// When this process last heard of each id, or dropped it.
+    touched: BTreeMap<u32, Time>,
+    /// The ids that a crash may have left in any state.
+    in_doubt: BTreeSet<u32>,
+    births: BTreeMap<(Origin, IpAddr), Bucket>,
+    stats: Stats,
+    sent: Sent,
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    owner: Owner,
+    revision: u32,
+    listing: Listing,
+    /// The earliest and the latest that it may expire. They differ only after a restart.
+    expires: (Time, Time),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Owner {
+    Sender(SocketAddr),
+    Secret(Secret),
+}
+
+/// The registry is to refuse a request.
+struct Refused;
+
+impl Model {
+    pub fn new(config: RegistryConfig) -> Model {
+        Model {
+            config,
+            now: Time::ZERO,
+            wall_origin: Duration::ZERO,
+            rows: Vec::new(),
+            past: BTreeMap::new(),
+            touched: BTreeMap::new(),
+            in_doubt: BTreeSet::new(),
+            births: BTreeMap::new(),
+            stats: Stats::default(),
+            sent: Sent::default(),
+        }
+    }
+
+    /// How many games the hosts have listed.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether the registry has ever listed what a client was told.
+    pub fn has_listed(&self, told: &Listing) -> bool {
+        let as_plain = |listing: &Listing| {
+            let game = Game { tags: Vec::new(), ..listing.game.clone() };
+            Listing { origin: Origin::Plain, game, ..listing.clone() }
+        };
+        let mut states = self.past.get(&told.id).into_iter().flatten().rev();
+        states.any(|(.., listing)| listing == told || as_plain(listing) == *told)
+    }
+
+    /// Checks a datagram that the registry sends.
+    pub fn sent(&mut self, to: SocketAddr, payload: &[u8]) {
+        self.sent.check(self.now, &self.config, to, payload);
+    }
+
+    /// Follows an input or a command that the registry has just taken, and compares.
+    pub fn step(
+        &mut self,
+        now: Time,
+        input: Option<Input<'_>>,
+        real: &Registry,
+        counts: &mut Counts,
+    ) {
+        let (stats, rows) = (real.stats(), self.rows.len());
+        let before = mem::replace(&mut self.stats, stats);
+        self.now = now;
+        let mut changed = stats.changes != before.changes;
+        if let Some(Input::Datagram { from, payload }) = input {
+            let challenged = stats.challenged > before.challenged;
+            if let Some(outcome) = self.hear(from.remote, payload, challenged, real) {
+                let refused = stats.refused > before.refused;
+                assert_eq!(refused, outcome.is_err(), "refusal of {}", payload.escape_ascii());
+                changed |= outcome.unwrap_or(false);
+                counts.add(if refused { "ogc: games refused" } else { "ogc: games announced" });
+            }
+        }
+        if stats.expired > before.expired {
+            let listed: BTreeSet<_> = real.games(SERVER).map(|listing| listing.id).collect();
+            self.remove(|row| row.expires.0 <= now && !listed.contains(&row.listing.id));
+            counts.add("ogc: expiries");
+        }
+        if changed || rows != self.rows.len() {
+            self.compare(real);
+            counts.add("ogc: lists compared with the model");
+        }
+        if input == Some(Input::Timer) {
+            let due = self.rows.iter().map(|row| row.expires.1).min().unwrap_or(Time::MAX);
+            assert!(real.deadline().unwrap_or(Time::MAX) <= due, "a game will outlive its time");
+        }
+    }
+
+    pub fn died(&mut self, now: Time, cleanly: bool) {
+        let recent = self.touched.iter().filter(|&(_, &at)| !cleanly && now - at <= LAST_SECOND);
+        self.in_doubt = recent.map(|(&id, _)| id).collect();
+    }
+
+    /// Checks what a new process has restored, and goes on from there.
+    pub fn restarted(
+        &mut self,
+        wall: Duration,
+        real: &Registry,
+        durable: bool,
+        counts: &mut Counts,
+    ) {
+        let shift = wall.saturating_sub(mem::replace(&mut self.wall_origin, wall));
+        let is_sure = |id: &u32| durable && !self.in_doubt.contains(id);
+        let mut before: BTreeMap<_, _> =
+            self.rows.drain(..).map(|it| (it.listing.id, it)).collect();
+        for listing in real.games(SERVER).map(|listing| listing.owned()) {
+            let row = if is_sure(&listing.id) {
+                let row = before.remove(&listing.id).filter(|row| row.listing == listing);
+                let row = row.unwrap_or_else(|| panic!("a restart brought back {listing:?}"));
+                let (earliest, latest) = row.expires;
+                counts.add("ogc: games restored exactly");
+                Row { expires: (earliest - shift - ROUNDING, latest + ROUNDING - shift), ..row }
+            } else {
+                let mut states = self.past.get(&listing.id).into_iter().flatten().rev();
+                let Some(&(Some(owner), revision, _)) = states.find(|(.., it)| *it == listing)
+                else {
+                    panic!("a restart made up {listing:?}");
+                };
+                let expires =
+                    (Time::ZERO, Time::from(allowance(&self.config, listing.origin).game_life));
+                Row { owner, revision, listing, expires }
+            };
+            self.rows.push(row);
+        }
+        for (_, row) in before.into_iter().filter(|(id, _)| is_sure(id)) {
+            assert!(row.expires.0 - shift - ROUNDING == Time::ZERO, "a restart lost {row:?}");
+        }
+        self.touched.clear();
+        self.births.clear();
+        self.sent.restart(durable);
+        (self.now, self.stats) = (Time::ZERO, real.stats());
+    }
+
+    /// For an announcement, returns whether it is refused or else changes the list.
+    fn hear(
+        &mut self,
+        from: SocketAddr,
+        payload: &[u8],
+        challenged: bool,
+        real: &Registry,
+    ) -> Option<Result<bool, Refused>> {
+        let sender = Owner::Sender(from);
+        if let Some(request) = extended::Request::decode(payload) {
+            self.sent.heard(from, &request, challenged);
+            match request.ask {
+                _ if challenged => {}
+                Ask::Announce { secret, revision, port, game } => {
+                    let at = SocketAddr::new(from.ip(), if port == 0 { from.port() } else { port });
+                    let outcome = self.announce(Owner::Secret(secret), revision, at, &game, real);
+                    if outcome.is_ok() && port == 0 {
+                        self.remove(|row| row.owner == sender);
+                    }
+                    return Some(outcome);
+                }
+                Ask::Withdraw { secret } => {
+                    self.remove(|row| row.owner == Owner::Secret(secret) || row.owner == sender);
+                }
+                _ => {}
+            }
+        } else if payload.len() <= self.config.fields.plain_datagram {
+            match plain::Request::decode(payload) {
+                Ok(plain::Request::Game(game)) => {
+                    return Some(self.announce(sender, 0, from, &game, real));
+                }
+                Ok(plain::Request::Quit) => self.remove(|row| row.owner == sender),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn announce(
+        &mut self,
+        owner: Owner,
+        revision: u32,
+        at: SocketAddr,
+        game: &Game<&[u8]>,
+        real: &Registry,
+    ) -> Result<bool, Refused> {
+        self.config.fields.check(game).or(Err(Refused))?;
+        let origin = if let Owner::Sender(_) = owner { Origin::Plain } else { Origin::Proven };
+        let known = self.rows.iter().position(|row| row.owner == owner);
+        let id = match known.map(|index| &self.rows[index]) {
+            Some(row) if revision < row.revision => return Ok(false),
+            Some(row) => row.listing.id,
+            None => {
+                self.admit(origin, at.ip())?;
+                let id = real.games(SERVER).last().map_or(0, |newest| newest.id);
+                assert!(!self.touched.contains_key(&id), "id {id} is not a new one");
+                self.sent.check_unused(id);
+                id
+            }
+        };
+        let listing =
+            Listing { id, host: at.ip().into(), port: at.port(), origin, game: clean(game) };
+        let changed = known.is_none_or(|index| self.rows[index].listing != listing);
+        let expires = self.now + allowance(&self.config, origin).game_life;
+        let row = Row { owner, revision, listing, expires: (expires, expires) };
+        self.touched.insert(id, self.now);
+        self.remember(Some(owner), revision, &row.listing);
+        known.into_iter().for_each(|index| _ = self.rows.remove(index));
+        self.rows.insert(known.filter(|_| !changed).unwrap_or(self.rows.len()), row);
+        Ok(changed)
+    }
+
+    fn admit(&mut self, origin: Origin, ip: IpAddr) -> Result<(), Refused> {
+        let (allowance, trust) = (allowance(&self.config, origin), &self.config.trust);
+        let peers = self.rows.iter().filter(|row| row.listing.origin == origin);
+        let hosts = peers.filter_map(|row| row.listing.host.ip());
+        let near = |block: fn(IpAddr) -> IpAddr| {
+            hosts.clone().filter(|&other| block(other) == block(ip)).count() as u32
+        };
+        let births = self.births.entry((origin, host_block(ip))).or_default();
+        let admitted = (hosts.clone().count() as u32) < allowance.games.total
+            && (trust.contains(ip)
+                || (near(host_block) < allowance.games.per_address
+                    && near(site_block) < allowance.games.per_site
+                    && births.take(self.now, allowance.new_games, 1)));
+        if admitted { Ok(()) } else { Err(Refused) }
+    }
+
+    fn remove(&mut self, gone: impl Fn(&Row) -> bool) {
+        for row in self.rows.extract_if(.., |row| gone(row)) {
+            self.touched.insert(row.listing.id, self.now);
+        }
+    }
+
+    fn remember(&mut self, owner: Option<Owner>, revision: u32, listing: &Listing) {
+        let states = self.past.entry(listing.id).or_default();
+        if states.last().is_none_or(|last| (last.0, last.1, &last.2) != (owner, revision, listing))
+        {
+            states.push((owner, revision, listing.clone()));
+        }
+    }
+
+    fn compare(&mut self, real: &Registry) {
+        let (mut expected, mut own) = (self.rows.iter().map(|row| row.listing.borrowed()), None);
+        for listing in real.games(SERVER) {
+            if listing.origin == Origin::Own {
+                own = Some(listing);
+            } else {
+                assert_eq!(Some(listing), expected.next(), "the registry differs from its model");
+            }
+        }
+        assert_eq!(None, expected.next(), "the registry differs from its model");
+        drop(expected);
+        // Only the newest can have changed.
+        own.into_iter().for_each(|listing| self.remember(None, 0, &listing.owned()));
+    }
+}
+
+fn allowance(config: &RegistryConfig, origin: Origin) -> &Allowance {
+    if origin == Origin::Plain { &config.plain } else { &config.proven }
+}
+
+/// A game as the protocol says that it is listed.
+fn clean(game: &Game<&[u8]>) -> Game {
+    let mut game = game.owned();
+    let fields = [&mut game.game, &mut game.version, &mut game.name, &mut game.net_type];
+    let bytes = fields.into_iter().chain([&mut game.status]).chain(&mut game.data).flatten();
+    bytes.filter(|byte| byte.is_ascii_control()).for_each(|byte| *byte = b'?');
+    let characters = game.status.utf8_chunks().flat_map(|run| {
+        run.valid().chars().map(char::len_utf8).chain(run.invalid().iter().map(|_| 1))
+    });
+    game.status.truncate(characters.take(6).sum());
+    game
+}

@@ -1,0 +1,252 @@
+//! The server's process: the bundle, the application around it, and the checks of each step.
+
+mod contract;
+mod disk;
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use oudler_proto::bundle::{self, Bundle, Command, Event, Parts};
+use oudler_proto::engine::{Child, Engine, Input, Machine, Payload, Restore, Stored, Time};
+use oudler_proto::feed;
+use oudler_proto::ogc::{Game, Registry, RegistryEvent};
+use oudler_proto::tarot::bot::Budget;
+use oudler_proto::tarot::rules::{Action, Card};
+use oudler_proto::tarot::{self, ServerCommand, ServerEvent, Thought};
+use oudler_proto::web::{self, Upgrade};
+
+use self::contract::Contract;
+pub use self::disk::{Disk, Health, Part};
+use super::client::Out;
+use super::feed::Chaos;
+use super::stage::{Dice, Phase, Shared, Stage};
+use super::visitor;
+
+pub struct Server {
+    bundle: Child<Bundle>,
+    feed: Child<feed::Server<Chaos>>,
+    /// When the game next changes its world from outside a tick.
+    next_meddling: Option<Time>,
+    contract: Contract,
+    /// The answers that other threads are working on, soonest first.
+    answers: VecDeque<(Time, Command)>,
+    /// When the disk is next looked at.
+    next_write: Option<Time>,
+    /// What the wall clock showed at this process's start, going by what it shows now.
+    pub wall_origin: Duration,
+    stage: Shared,
+}
+
+impl Server {
+    /// Starts a process from what is on the disk. Its clock must start at zero.
+    pub fn boot(shared: &Shared, wall: Duration) -> Engine<Server> {
+        let bundle = {
+            let stage = &mut *shared.borrow_mut();
+            let mut registry = Registry::new(stage.plan.registry.clone(), stage.dice.seed());
+            let mut tarot = tarot::Server::new(stage.plan.tarot.clone(), stage.dice.seed());
+            if stage.plan.has_store {
+                restore(&mut registry, wall, stage.disk.stored(Part::Registry));
+                restore(&mut tarot, wall, stage.disk.stored(Part::Tarot));
+            }
+            let durable = stage.is_durable();
+            stage.registry.restarted(wall, &registry, durable, &mut stage.counts);
+            Bundle::new(Parts {
+                registry: Some(registry),
+                tarot: Some(tarot),
+                web: Some(web::Server::new(web_config())),
+                ..Parts::default()
+            })
+        };
+        let feed = {
+            let Stage { plan, dice, .. } = &mut *shared.borrow_mut();
+            let game = Chaos::new(Dice(dice.seed().random()), plan.population);
+            feed::Server::new(game, plan.feed.clone(), dice.seed())
+        };
+        let game = Game::new("oudler-tarot");
+        let advertise = Command::Advertise { service: bundle::TAROT, port: tarot::PORT, game };
+        Engine::new(Server {
+            bundle: Child::new(bundle),
+            feed: Child::serving(bundle::FEED, feed),
+            next_meddling: None,
+            contract: Contract::default(),
+            answers: VecDeque::from([(Time::ZERO, advertise)]),
+            next_write: None,
+            wall_origin: wall,
+            stage: shared.clone(),
+        })
+    }
+
+    /// The process ends. After a clean stop, it first finishes its writes.
+    pub fn die(&mut self, now: Time, cleanly: bool) {
+        let stage = &mut *self.stage.borrow_mut();
+        let writes = if cleanly { usize::MAX } else { stage.dice.below(2) };
+        for _ in 0..writes.min(stage.disk.backlog()) {
+            write(stage, Duration::ZERO);
+        }
+        stage.disk.forget_backlog();
+        stage.ledger.crashed();
+        stage.registry.died(now, cleanly);
+    }
+
+    pub fn registry(&self) -> &Registry {
+        self.bundle.machine().registry().expect("the bundle has a registry")
+    }
+
+    pub fn feed(&self) -> &feed::Server<Chaos> {
+        self.feed.machine()
+    }
+
+    /// Checks that nothing is left of clients who have long been gone.
+    pub fn check_empty(&self, stage: &Stage) {
+        let (registry, tarot) = (self.registry().stats(), self.bundle.machine().tarot());
+        let tarot = tarot.expect("the bundle has tables").stats();
+        assert_eq!(self.contract.connections(), 0, "connections outlive their clients");
+        assert_eq!((tarot.clients, tarot.tables, tarot.thoughts), (0, 0, 0), "tarot leaks");
+        assert_eq!((stage.registry.len(), registry.followers), (0, 0), "the registry leaks");
+        for part in [Part::Registry, Part::Tarot] {
+            let records = stage.disk.stored(part).records.keys();
+            let keys: Vec<_> = records.map(|key| key.escape_ascii().to_string()).collect();
+            assert!(keys.len() <= 1, "{part:?} leaves records in its store: {keys:?}");
+        }
+        let (feed, mut entities) = (self.feed().stats(), self.feed().world().entities());
+        assert_eq!((feed.clients, feed.away, feed.views), (0, 0, 0), "the feed leaks");
+        assert!(entities.all(|it| it.owner().is_none()), "an entity's owner has long gone");
+        assert_eq!(self.deadline(), None, "an idle server wakes");
+    }
+
+    fn order(&mut self, now: Time, command: Command, stage: &mut Stage, out: &mut Out<'_>) {
+        log::trace!("{:?}: server is told {command:?}", now - Time::ZERO);
+        let events: Vec<_> = self.bundle.command(now, command, out).collect();
+        stage.registry.step(now, None, self.registry(), &mut stage.counts);
+        events.into_iter().for_each(|event| self.on_event(now, event, stage));
+    }
+
+    fn on_event(&mut self, now: Time, event: Event, stage: &mut Stage) {
+        match event {
+            Event::Registry(RegistryEvent::Save(save)) => stage.disk.push(Part::Registry, save),
+            Event::Tarot(ServerEvent::Save(save)) => {
+                stage.ledger.saving(&save);
+                stage.disk.push(Part::Tarot, save);
+            }
+            Event::Tarot(ServerEvent::Finished(finished)) => {
+                let durable = stage.is_durable();
+                stage.ledger.finished(finished, durable, &mut stage.counts);
+            }
+            Event::Tarot(ServerEvent::Think(thought)) => {
+                let slowest = if stage.dice.one_in(50) { 5_000 } else { 100 };
+                let at = now + stage.dice.millis(1..=slowest);
+                think(thought, stage)
+                    .into_iter()
+                    .for_each(|it| self.answer(at, Command::Tarot(it)));
+            }
+            Event::Web(query) => {
+                let at = now + stage.dice.millis(1..=500);
+                self.answer(at, Command::Web(visitor::answer(&query)));
+            }
+            other => panic!("the server raised {other:?}"),
+        }
+        self.plan_write(now, stage);
+    }
+
+    fn answer(&mut self, at: Time, command: Command) {
+        self.answers.insert(self.answers.partition_point(|(due, _)| *due <= at), (at, command));
+    }
+
+    /// Two saves may be queued, and each must be written well within the second that is promised.
+    fn plan_write(&mut self, now: Time, stage: &mut Stage) {
+        if self.next_write.is_none() && stage.disk.backlog() > 0 {
+            self.next_write = Some(now + stage.dice.millis(1..=140));
+        }
+    }
+}
+
+impl Machine for Server {
+    type Command = Infallible;
+    type Event = Infallible;
+
+    fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        let shared = self.stage.clone();
+        let stage = &mut *shared.borrow_mut();
+        self.contract.observe(now, input, out, &mut stage.digest);
+        let events: Vec<_> = self.bundle.handle(now, input, out).collect();
+        stage.registry.step(now, Some(input), self.registry(), &mut stage.counts);
+        events.into_iter().for_each(|event| self.on_event(now, event, stage));
+        self.feed.handle(now, input, out);
+        if self.feed().players() > 0 && self.next_meddling.is_none() && !self.feed().game().resting
+        {
+            self.next_meddling = Some(now + stage.dice.millis(20..=2_000));
+        }
+        if input != Input::Timer {
+            return;
+        }
+        if self.next_meddling.take_if(|due| *due <= now).is_some() {
+            let resting = stage.phase == Phase::Rest;
+            let meddle = move |game: &mut Chaos, world: &mut feed::World| {
+                game.resting = resting;
+                game.meddle(world);
+            };
+            self.feed.command(now, Box::new(meddle), out);
+        }
+        while let Some((_, command)) = self.answers.pop_front_if(|(due, _)| *due <= now) {
+            self.order(now, command, stage, out);
+        }
+        if self.next_write.take_if(|due| *due <= now).is_some() {
+            if let Some(receipt) = write(stage, self.wall_origin + (now - Time::ZERO)) {
+                self.order(now, receipt, stage, out);
+            }
+            self.plan_write(now, stage);
+        }
+    }
+
+    fn command(&mut self, _: Time, _: Infallible, _: &mut Out<'_>) {}
+
+    fn deadline(&self) -> Option<Time> {
+        let answer = self.answers.front().map(|&(due, _)| due);
+        let machines = Time::earliest([self.bundle.deadline(), self.feed.deadline()]);
+        Time::earliest([machines, answer, self.next_write, self.next_meddling])
+    }
+}
+
+fn restore(machine: &mut impl Restore, wall: Duration, stored: &Stored) {
+    if let Err(why) = machine.restore(Time::ZERO, wall, stored) {
+        panic!("the server cannot read what it saved: {why}");
+    }
+}
+
+/// Writes the oldest save, and returns its receipt.
+fn write(stage: &mut Stage, wall: Duration) -> Option<Command> {
+    let (part, save, written) = stage.disk.write()?;
+    if part == Part::Tarot && written {
+        stage.ledger.saved(&save);
+    }
+    let receipt = if written { save.saved(wall) } else { save.failed() };
+    Some(match part {
+        Part::Registry => Command::Registry(receipt.into()),
+        Part::Tarot => Command::Tarot(receipt.into()),
+    })
+}
+
+/// A thinker that is sometimes absent, empty-handed or wrong.
+fn think(mut thought: Thought, stage: &mut Stage) -> Option<ServerCommand> {
+    match stage.dice.below(100) {
+        0 => None,
+        1..5 => Some(thought.answer(None)),
+        5..10 => Some(thought.answer(Some(Action::Card(Card::PETIT)))),
+        roll => {
+            thought.budget = if roll < 12 { Budget(300) } else { Budget::ZERO };
+            Some(thought.think())
+        }
+    }
+}
+
+fn web_config() -> web::Config {
+    web::Config {
+        assets: vec![visitor::PAGE],
+        upgrades: vec![
+            Upgrade { path: "/tarot", service: bundle::TAROT, payload: Payload::Text },
+            Upgrade { path: "/feed", service: bundle::FEED, payload: Payload::Binary },
+        ],
+        ..web::Config::default()
+    }
+}
