@@ -6,5 +6,6 @@ mod datagrams;
 mod framing;
 mod lifecycle;
 mod rig;
+mod saving;
 mod timers;
 mod world;

@@ -19,7 +19,7 @@ use crate::bench::{Options, matches};
 use crate::{LOOPBACK, PlainPlayer, Spawned};
 
 const SOLO_TABLES: usize = 200;
-const CARDS_EACH_ROUND: usize = 1000;
+const CARDS_EACH_ROUND: usize = 400;
 /// Between two cards, so that each finds the server at some other point of its work.
 const PAUSE: Duration = Duration::from_millis(2);
 
@@ -30,18 +30,28 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     }
     println!("{name}");
     for &runtime in Runtime::ALL.iter().filter(|it| matches(&options.only, it.name())) {
-        let (mut waits, thoughts) = measure(runtime, options.rounds.max(1) * CARDS_EACH_ROUND)?;
-        waits.sort();
-        let [median, p99, worst] = [50, 99, 100].map(|rank| waits[(waits.len() - 1) * rank / 100]);
-        println!(
-            "  {runtime:<22} median {median:.2?}, p99 {p99:.2?}, worst {worst:.2?}; {thoughts} thoughts"
-        );
+        // The run with no bots shows how much of a wait is the machine's own noise.
+        for (tables, label) in
+            [(0, format!("{runtime}, with no bots")), (SOLO_TABLES, runtime.to_string())]
+        {
+            let cards = options.rounds.max(1) * CARDS_EACH_ROUND;
+            let (mut waits, thoughts) = measure(runtime, tables, cards)?;
+            waits.sort();
+            let [median, p99, worst] = [50, 99, 100].map(|rank| waits[(cards - 1) * rank / 100]);
+            println!(
+                "  {label:<22} median {median:.2?}, p99 {p99:.2?}, worst {worst:.2?}; {thoughts} thoughts"
+            );
+        }
     }
     Ok(())
 }
 
 /// Returns the wait for each card, and how many thoughts were answered meanwhile.
-fn measure(runtime: Runtime, cards: usize) -> anyhow::Result<(Vec<Duration>, usize)> {
+fn measure(
+    runtime: Runtime,
+    tables: usize,
+    cards: usize,
+) -> anyhow::Result<(Vec<Duration>, usize)> {
     let mut node = Node::new(Engine::new(Server::new(Default::default(), Seed::from_number(1))));
     let addr = node.listen(LOOPBACK, Service::MAIN, FRAMING)?;
     let (handle, (sender, thoughts)) = (node.handle(), mpsc::channel::<Thought>());
@@ -55,7 +65,7 @@ fn measure(runtime: Runtime, cards: usize) -> anyhow::Result<(Vec<Duration>, usi
         }
         None
     });
-    let (solo, done) = (open_solo_tables(addr)?, AtomicBool::new(false));
+    let (solo, done) = (open_solo_tables(addr, tables)?, AtomicBool::new(false));
     let waits = thread::scope(|scope| {
         let load = scope.spawn(|| answer_at_once(solo, &done));
         let waits = time_cards(addr, cards);
@@ -89,7 +99,7 @@ fn time_cards(server: SocketAddr, cards: usize) -> anyhow::Result<Vec<Duration>>
     Ok(waits)
 }
 
-fn open_solo_tables(server: SocketAddr) -> anyhow::Result<Vec<TcpStream>> {
+fn open_solo_tables(server: SocketAddr, count: usize) -> anyhow::Result<Vec<TcpStream>> {
     let open = |n| {
         let mut stream = std::net::TcpStream::connect(server)?;
         stream.write_all(
@@ -99,7 +109,7 @@ fn open_solo_tables(server: SocketAddr) -> anyhow::Result<Vec<TcpStream>> {
         stream.set_nonblocking(true)?;
         Ok(TcpStream::from_std(stream))
     };
-    (0..SOLO_TABLES).map(open).collect()
+    (0..count).map(open).collect()
 }
 
 /// Keeps every table waiting for its bots, and never for its person.
