@@ -1,6 +1,6 @@
 //! The answers that a bot weighs.
 
-use alloc::vec::Vec;
+use tinyvec::TinyVec;
 
 use super::instinct;
 use super::net::Net;
@@ -21,9 +21,20 @@ pub(super) struct Candidate {
     pub liking: f32,
 }
 
+/// What fills the unused slots of a list.
+impl Default for Candidate {
+    fn default() -> Self {
+        Candidate { action: Action::Chelem(false), score: 0.0, liking: 0.0 }
+    }
+}
+
 /// The answers to `question` that are worth a thought. There is at least one.
-pub(super) fn candidates(view: &View<'_>, question: Phase, choices: Cards) -> Vec<Candidate> {
-    let mut candidates = Vec::new();
+pub(super) fn candidates(
+    view: &View<'_>,
+    question: Phase,
+    choices: Cards,
+) -> TinyVec<[Candidate; 32]> {
+    let mut candidates = TinyVec::new();
     let mut offer = |action, score: f32| {
         let opens = matches!(action, Action::Bid(Bid::Take(_))) && view.board.taker().is_none();
         let liking = if opens { BOLDNESS } else { 0.0 };
