@@ -43,7 +43,7 @@ pub struct Options {
     #[arg(long, default_value_t)]
     level: Level,
     /// The size of a table that it creates
-    #[arg(long, value_name = "3|4|5", default_value = "4", value_parser = players)]
+    #[arg(long, value_name = "3|4|5", default_value = "4")]
     players: Players,
     /// The type of a table that it creates: tarot, casual or solo
     #[arg(long = "type", value_name = "TYPE", default_value_t = Kind::Tarot)]
@@ -54,10 +54,6 @@ pub struct Options {
     /// Play with petit imprenable at a table that it creates
     #[arg(long)]
     petit_imprenable: bool,
-}
-
-pub(super) fn players(text: &str) -> anyhow::Result<Players> {
-    text.trim().parse().ok().and_then(Players::new).context("tarot is for 3, 4 or 5 players")
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {

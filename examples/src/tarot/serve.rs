@@ -27,7 +27,7 @@ pub struct Options {
     /// The time for a move at tables with several people; 0 for no clock
     #[arg(long, value_name = "SECONDS", default_value_t = default_turn_clock())]
     turn_clock: u64,
-    /// The threads on which bots think; with 0 they play by rules of thumb
+    /// The threads on which bots think; with 0 they play by instinct, with no search
     #[arg(long, value_name = "N", default_value_t = Thinkers::default_count())]
     thinkers: usize,
     /// How many records of finished deals the state keeps, for `oudler tarot records`

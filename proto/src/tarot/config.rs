@@ -51,7 +51,7 @@ pub struct ServerConfig {
     pub crossing: Duration,
 
     /// How many [thoughts](super::Thought) the application works on at once. Budgets shrink when
-    /// more than twice as many are waiting. With 0, none is asked for and the cheap bot plays.
+    /// more than 16 times as many are waiting. With 0, none is asked for and the cheap bot plays.
     pub thinkers: usize,
     /// How many thoughts may be waiting. Past that, the cheap bot plays.
     pub max_thoughts: usize,

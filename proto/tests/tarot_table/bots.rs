@@ -49,8 +49,9 @@ fn budgets_shrink_under_load() {
         rig.step(&[conn]);
     }
     let budgets: Vec<_> = thoughts(&mut rig).iter().map(|thought| thought.budget.0).collect();
-    assert_eq!(budgets[0], Level::Hard.budget().0);
-    assert!(budgets.len() > 190 && budgets.iter().sum::<u32>() < 12 * budgets[0]);
+    assert_eq!(budgets[..16], [Level::Hard.budget().0; 16]);
+    assert!(budgets[190] < budgets[0] / 10);
+    assert!(budgets.iter().sum::<u32>() < 60 * budgets[0]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ use crate::{common, ogc};
 #[command(after_help = "With no flags, you play three strong bots. In the game, ? lists the keys.")]
 pub struct Options {
     /// The size of a new table [default: 4, or that of --deals]
-    #[arg(long, value_name = "3|4|5", value_parser = super::bot::players)]
+    #[arg(long, value_name = "3|4|5")]
     players: Option<Players>,
     /// How well its bots play: easy, medium or hard
     #[arg(long, default_value_t)]

@@ -8,6 +8,10 @@ use crate::tarot::bot::{self, Budget, Level};
 use crate::tarot::rules::{Action, Knowledge, Phase};
 use crate::tarot::table::{Context, TableId};
 
+/// However long the queue, each thinker has about so many whole budgets of work ahead of it: less
+/// than a tenth of a second, which nobody notices in a bot's move.
+const BUDGETS_AHEAD: u64 = 16;
+
 /// A decision to be made away from the loop. It holds only what its seat has seen.
 #[derive(Clone, Copy, Debug)]
 pub struct Thought {
@@ -71,8 +75,8 @@ impl Thinking {
         if forced || this.unanswered || waiting >= config.max_thoughts {
             return None;
         }
-        // However long the queue, each thinker has about two whole budgets of work ahead of it.
-        let (full, whole_budgets) = (level.budget().0, 2 * config.thinkers as u64);
+        let full = level.budget().0;
+        let whole_budgets = BUDGETS_AHEAD.saturating_mul(config.thinkers as u64);
         let share = u64::from(full).saturating_mul(whole_budgets) / (waiting as u64 + 1);
         let budget = Budget(share.min(full.into()) as u32);
         if budget == Budget::ZERO {

@@ -54,12 +54,12 @@ impl Table {
     pub fn decided(&mut self, decision: Decision, cx: &mut Context<'_, '_>) {
         let Some(known) = self.mover_knowledge() else { return };
         let legal = decision.action.filter(|&action| known.check(action).is_ok());
-        let action = || legal.unwrap_or_else(|| cheap_move(&known, self.bot_seed));
+        let action = |level| legal.unwrap_or_else(|| cheap_move(&known, level, self.bot_seed));
         if self.turn.thought == Some(decision.id) {
-            self.play_for(known.seat(), action(), cx);
+            self.play_for(known.seat(), action(self.setup.level), cx);
             self.advance(cx);
         } else if matches!(self.turn.hint, Some(Hint::Coming(id)) if id == decision.id) {
-            self.give_hint(known.seat(), action(), cx);
+            self.give_hint(known.seat(), action(Level::Hard), cx);
         }
     }
 
@@ -115,7 +115,7 @@ impl Table {
             Some(Hint::Ready(action)) => self.give_hint(seat, action, cx),
             None => match Thinking::ask(cx, &known, Level::Hard, self.bot_seed) {
                 Some(id) => self.turn.hint = Some(Hint::Coming(id)),
-                None => self.give_hint(seat, cheap_move(&known, self.bot_seed), cx),
+                None => self.give_hint(seat, cheap_move(&known, Level::Hard, self.bot_seed), cx),
             },
         }
         Ok(())
@@ -139,7 +139,11 @@ impl Table {
             self.turn.delegated = true;
             self.turn.thought = Thinking::ask(cx, &known, self.setup.level, self.bot_seed);
             if self.turn.thought.is_none() {
-                self.play_for(known.seat(), cheap_move(&known, self.bot_seed), cx);
+                self.play_for(
+                    known.seat(),
+                    cheap_move(&known, self.setup.level, self.bot_seed),
+                    cx,
+                );
             }
         }
     }
@@ -282,6 +286,6 @@ impl Table {
     }
 }
 
-fn cheap_move(known: &Knowledge, seed: u64) -> Action {
-    bot::decide(known, Level::Easy, Budget::ZERO, seed).expect("it is this seat's turn")
+fn cheap_move(known: &Knowledge, level: Level, seed: u64) -> Action {
+    bot::decide(known, level, Budget::ZERO, seed).expect("it is this seat's turn")
 }
