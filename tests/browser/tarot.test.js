@@ -189,3 +189,27 @@ test("a trick stays to be seen, though the server has long moved on", async (t) 
   await page.locator(LEGAL).first().click(CORNER);
   assert.deepEqual((await counts).slice(0, 4), [1, 2, 3, 4]);
 });
+
+test("a void deal is dealt again unasked, the clock takes a turn, and a leaver stops the game", async (t) => {
+  const { open, ports } = await site(t, ...SEED, "--turn-clock", "8");
+  const page = await open("/tarot", { nick: "Ann" });
+  const others = [];
+  for (const request of ["create tarot 3 old", "join old"]) {
+    const other = tcpPlayer(ports.tarot, `Telnet${others.length}`, request);
+    t.after(other.close);
+    await other.heard("INFO_live");
+    others.push(other);
+  }
+  await press(page, "Join old");
+  await press(page, "Pass");
+  await page.locator("#centre").getByText("The cards are dealt again").waitFor();
+  for (const other of others)
+    await other.heard("ASK_play_again").then(() => other.send("SAY_play_again YES"));
+  await page.locator("#summary", { hasText: "Deal 2" }).waitFor();
+
+  await page.locator(".near .clock", { hasText: /\d/ }).waitFor();
+  await page.locator("#log").getByText("Ann ran out of time").waitFor();
+  others[0].close();
+  await page.getByText("Telnet0 left, which stops the game").waitFor();
+  await page.getByRole("button", { name: "Play against bots" }).waitFor();
+});

@@ -68,6 +68,7 @@ export class Session {
 
   leave() {
     this.send("SAY_leave");
+    this.#wanted = null;
     this.#forgetTable();
     this.pacer.skip();
   }

@@ -26,7 +26,10 @@ export function drawCentre(scene) {
   } else if (["", "bid", "call"].includes(deal.topic) && !deal.spread) {
     redraw(centre, table.chienSize, () => [faceDown(table.chienSize)]);
   } else {
-    redraw(centre, deal.spread, () => [deal.spread && spread(table, deal.spread)]);
+    // One's own poignée must not hide the trick that one is to play to.
+    const isInTheWay = choice.question && deal.trick.some((card) => card !== null);
+    const shown = isInTheWay ? null : deal.spread;
+    redraw(centre, shown, () => [shown && spread(table, shown)]);
   }
 }
 

@@ -21,7 +21,7 @@ export function drawHand(scene) {
   const offered = topic === "call" ? [] : choice.offered;
   // A poignée may show trumps that were discarded.
   const cards = sorted([...new Set([...(table.deal?.hand ?? []), ...offered])]);
-  hand.hidden = table.me === null || !table.deal || table.deal.result !== null;
+  hand.hidden = table.me === null || !table.deal || table.deal.working !== null;
   hand.dataset.topic = offered.length > 0 ? topic : "";
 
   redraw(hand, [table.id, table.deal?.number], () => []);

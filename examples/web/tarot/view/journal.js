@@ -68,7 +68,9 @@ export class Journal {
     const news = newsOf(line, table);
     if (news) write({ class: name === "INFO_deal" ? "news heading" : "news" }, news);
     // Where the log is folded away, it is silent too.
-    if (news && !chat.checkVisibility()) speak(news);
+    if (!news || chat.checkVisibility()) return;
+    if (name === "INFO_timeout") toast(news);
+    else speak(news);
   }
 
   focusChat() {

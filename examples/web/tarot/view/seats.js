@@ -75,7 +75,7 @@ export function drawClock({ seats: all, deal, turnTime, turnStart }) {
   const left = Math.ceil((turnStart + (turnTime ?? Infinity) - performance.now()) / 1000);
   for (const seat of all) {
     const clock = seatElement(seat)?.querySelector(".clock");
-    const shows = deal?.turn === seat && left <= HURRY_SECONDS;
+    const shows = deal?.turn === seat && !deal.result && left <= HURRY_SECONDS;
     if (clock) clock.textContent = shows ? `${Math.max(0, left)}` : "";
   }
 }
