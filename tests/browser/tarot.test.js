@@ -54,12 +54,13 @@ test("one click starts a solo game, and a whole deal is played by the keyboard",
   await playUntil(page, "card", { bid: "Garde" });
   await assertAccessible(page);
   const hand = await cardsIn(page, "#hand");
+  const second = Number(await page.locator(LEGAL).nth(1).getAttribute("data-card"));
   for (const key of ["ArrowRight", "Enter"]) await page.keyboard.press(key);
   assert.match(await page.locator("#commentary").innerText(), /Your turn/);
   const played = await playUntil(page, "play_again");
-  assert.deepEqual(played.sort(), hand.toSpliced(1, 1).sort());
+  assert.deepEqual([second, ...played].sort(), hand.sort());
 
-  assert.match(await page.locator(".result h2").innerText(), /^Garde (made|lost)/);
+  assert.match(await page.locator(".result h2").innerText(), /^Garde.* (made|lost) /);
   const shares = await scores(page, ".shares strong");
   assert.ok(shares.length === 5 && shares[0] !== 0 && shares.reduce((a, b) => a + b) === 0);
   assert.deepEqual(await scores(page, "#sheet tbody td"), shares);
@@ -131,7 +132,7 @@ test("a reload, a lost network and a second window all lead back to the seat", a
 });
 
 test("on a phone, in French: a listed table, the discard, a chelem and a poignée", async (t) => {
-  const { open, ports } = await site(t, ...SET_DEALS, "--set", "tarot.chat=[1,0]");
+  const { open, ports } = await site(t, ...SET_DEALS, "--set", "tarot.chat=[1,1]");
   const page = await open("/tarot", {}, { ...PHONE, locale: "fr-FR" });
   const tap = (/** @type {number} */ card) =>
     page.locator(`#hand [data-card="${card}"]`).tap(CORNER);
@@ -149,8 +150,8 @@ test("on a phone, in French: a listed table, the discard, a chelem and a poigné
   for (const card of [12, 26, 40, 53, 54, 63]) await tap(card);
   await page.getByLabel("Chelem").check();
   // A refusal brings the question again, which must not undo the picks.
-  await page.keyboard.type("cun\ndeux\n");
-  await page.getByText("Une limite du serveur").waitFor();
+  await page.keyboard.type(`c${"!\n".repeat(5)}`);
+  await page.getByText("Une limite du serveur").first().waitFor();
   await press(page, "Fermer");
   await press(page, "Écarter 6/6");
   assert.equal(await question(page), "poignee");
