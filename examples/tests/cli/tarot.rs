@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 
 use crate::harness::{Running, Server, oudler};
+use crate::state::clients::Seat;
 
 fn bot(server: &Server, more: &[&str]) -> Running {
     let addr = server.addr("tarot").to_string();
@@ -34,11 +35,15 @@ fn a_bot_plays_the_servers_own_at_a_server_that_a_registry_names() {
 }
 
 #[test]
-fn a_seed_repeats_the_deals() {
-    let [first, again, other] = ["--seed=1", "--seed=1", "--seed=2"]
-        .map(|seed| bot(&Server::start(&[seed]), &["--type=solo"]).wait().success());
-    assert_eq!(deals(&first), deals(&again));
-    assert_ne!(deals(&first), deals(&other));
+fn a_seed_repeats_the_deals_and_the_bots() {
+    let [first, again, other] = ["--seed=1", "--seed=1", "--seed=2"].map(|seed| {
+        let server = Server::start(&[seed]);
+        let mut ann = Seat::solo(&server, "den").unwrap();
+        (0..3).for_each(|_| ann.finish_deal().unwrap());
+        ann.account
+    });
+    assert_eq!(first, again);
+    assert_ne!(first, other);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `oudler serve --state`.
 
-mod clients;
+pub mod clients;
 mod kills;
 mod refusals;
 
