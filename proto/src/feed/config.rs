@@ -22,7 +22,7 @@ pub struct ServerConfig {
     pub grace: Duration,
     /// How often a client may ask for the time, and apart from that, for an entity.
     pub requests: Rate,
-    /// The bytes that cannot be dropped, past which a slow reader is closed.
+    /// The bytes that cannot be dropped, past which a slow reader is closed: 128 KiB or more.
     pub max_backlog: usize,
     /// The bytes a second that a client starts with: see [`set_budget`](super::World::set_budget).
     pub budget: Option<u32>,

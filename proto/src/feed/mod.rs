@@ -48,7 +48,7 @@ pub use replica::{Ending, Remote, Replica, ReplicaCommand, ReplicaError, Replica
 pub use schema::{Audience, Caller, Command, Property, Rpc, Rule, Template};
 pub use server::{Call, Game, Joiner, Server, ServerCommand, ServerEvent, Step};
 pub use stats::Stats;
-pub use world::{Entity, View, World, WorldError};
+pub use world::{Entity, Snapshot, View, World, WorldError};
 
 use crate::engine::Framing;
 

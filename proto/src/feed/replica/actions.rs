@@ -7,8 +7,9 @@ use crate::feed::{Caller, Command, Data, EntityId, Pose, Rpc};
 
 /// Steps that are remembered: at the usual rate's limit, half a minute of them.
 const REMEMBERED_STEPS: usize = 4096;
-/// See [`Remote::crossings`].
-const CROSSINGS: u8 = 4;
+/// How often a pose is [said back](Replica::say_back) after a step. A server that moves the entity
+/// for longer means to, and must not be held back.
+const ECHOES: u8 = 20;
 
 pub struct Stride {
     entity: EntityId,
@@ -27,13 +28,13 @@ impl Replica {
         if !pose.position.iter().all(|value| value.is_finite()) {
             return Err(ReplicaError::NotFinite);
         }
-        (entity.predicted, entity.crossings) = (Some(pose), CROSSINGS);
+        (entity.predicted, entity.echoes) = (Some(pose), (ECHOES, Time::ZERO));
+        self.step += 1;
+        if self.steps.len() == REMEMBERED_STEPS {
+            self.steps.pop_front();
+        }
+        self.steps.push_back(Stride { entity: id, step: self.step, by, rotation });
         if two {
-            self.step += 1;
-            if self.steps.len() == REMEMBERED_STEPS {
-                self.steps.pop_front();
-            }
-            self.steps.push_back(Stride { entity: id, step: self.step, by, rotation });
             self.requests.push(ToServer::Steer { entity: id, step: self.step, by, rotation });
         } else {
             self.requests.push(ToServer::Move { entity: id, pose });
@@ -99,6 +100,30 @@ impl Replica {
         self.steps.drain(..self.steps.partition_point(|stride| stride.step <= step));
         let own = self.steps.iter().filter(|stride| stride.entity == entity);
         own.fold(pose, |pose, stride| Pose { rotation: stride.rotation, ..pose.moved(stride.by) })
+    }
+
+    /// Version 1 cannot tell whether the server's word on a pose came before or after this client's
+    /// last Move. Saying it back leaves both sides with the same pose either way.
+    pub(super) fn say_back(&mut self, now: Time, id: EntityId) {
+        let Ok(entity) = self.playing_with(id) else { return };
+        let (left, last) = entity.echoes;
+        let left = left.checked_sub(u8::from(last != now));
+        entity.echoes = left.map_or(entity.echoes, |left| (left, now));
+        entity.predicted = left.map(|_| entity.latest);
+        if let Some(pose) = entity.predicted {
+            self.requests.push(ToServer::Move { entity: id, pose });
+        }
+    }
+
+    /// In version 1, a Move from when it last owned the entity may still be on its way.
+    pub(super) fn regain(&mut self, now: Time, id: EntityId) {
+        if self.config.version == Version::One
+            && self.steps.iter().any(|stride| stride.entity == id)
+            && let Ok(entity) = self.playing_with(id)
+        {
+            entity.echoes = (ECHOES, now);
+            self.say_back(now, id);
+        }
     }
 
     fn ask(&mut self, id: EntityId, owned: bool, packet: ToServer<'_>) -> Result<(), ReplicaError> {

@@ -84,6 +84,9 @@ impl Replica {
             ToClient::Ownership { entity, owned } => {
                 let remote = self.remote(entity)?;
                 (remote.owned, remote.predicted) = (owned, None);
+                if owned {
+                    self.regain(now, entity);
+                }
                 Some(ReplicaEvent::Owned(entity, owned))
             }
             ToClient::Correction { entity, step, pose } => {
@@ -187,15 +190,7 @@ impl Replica {
         if remote.predicted.is_none_or(|predicted| predicted == pose) {
             return Ok(None);
         }
-        // Version 1 cannot say whether this came before or after our last Move. Saying it back
-        // leaves both sides with the same pose either way.
-        remote.predicted = remote.crossings.checked_sub(1).map(|left| {
-            remote.crossings = left;
-            pose
-        });
-        if remote.predicted.is_some() {
-            self.requests.push(ToServer::Move { entity, pose });
-        }
+        self.say_back(now, entity);
         Ok(Some(ReplicaEvent::Corrected(entity)))
     }
 

@@ -19,8 +19,8 @@ pub struct Remote {
     pub(super) slot: Option<usize>,
     pub(super) trail: Trail,
     pub(super) predicted: Option<Pose>,
-    /// In version 1, how many more of the server's Moves may have crossed this client's.
-    pub(super) crossings: u8,
+    /// In version 1, at how many more moments its pose may be said back, and the last of them.
+    pub(super) echoes: (u8, Time),
     values: Vec<(u8, Vec<u8>)>,
 }
 
@@ -35,7 +35,7 @@ impl Remote {
             slot: None,
             trail: Trail::default(),
             predicted: None,
-            crossings: 0,
+            echoes: (0, Time::ZERO),
             values: Vec::new(),
         }
     }

@@ -9,6 +9,7 @@ use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 use core::net::SocketAddr;
+use core::time::Duration;
 
 use self::admission::Seat;
 pub use self::game::{Call, Game, Joiner, Step};
@@ -117,7 +118,7 @@ impl<G: Game> Server<G> {
             max_message: MAX_PACKET,
             high_water: HIGH_WATER,
             // Only a backstop: the world closes a slow reader sooner, and tells it why.
-            max_backlog: config.max_backlog.max(HIGH_WATER).saturating_mul(4),
+            max_backlog: config.max_backlog.saturating_mul(4),
             // Pongs are read even from a client that is behind, and they decide when it is dead.
             pause_reading: false,
             stall_timeout: None,
@@ -149,15 +150,7 @@ impl<G: Game> Server<G> {
             self.depart(client, out);
         }
         if self.tick_deadline().is_some_and(|due| due <= now) && !self.world.is_ticking() {
-            // Ticks fall on multiples of their length, so that clients see an even pace.
-            let tick = self.world.config().tick;
-            let time =
-                Time::from_nanos(now.as_nanos() - now.as_nanos() % Time::from(tick).as_nanos());
-            self.next_tick = time + tick;
-            if self.game.is_awake(&self.world) {
-                self.game.tick(&mut self.world);
-            }
-            self.world.tick(time);
+            self.tick(now);
         }
         self.world.flush(out, &mut self.too_slow);
         while let Some(conn) = self.too_slow.pop() {
@@ -170,6 +163,20 @@ impl<G: Game> Server<G> {
                 None => {}
             }
         }
+    }
+
+    fn tick(&mut self, now: Time) {
+        let (tick, awake) = (self.world.config().tick, self.game.is_awake(&self.world));
+        // A late tick keeps to the beat, so that clients see an even pace. A change from outside
+        // that comes after a rest starts a new beat.
+        let late = now - self.next_tick;
+        let off_beat = if awake || late < tick / 4 { late.as_nanos() % tick.as_nanos() } else { 0 };
+        let time = now - Duration::from_nanos(off_beat as u64);
+        self.next_tick = time + tick;
+        if awake {
+            self.game.tick(&mut self.world);
+        }
+        self.world.tick(time);
     }
 
     fn tick_deadline(&self) -> Option<Time> {

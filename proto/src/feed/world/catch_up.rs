@@ -27,7 +27,7 @@ impl World {
             return 0;
         }
         link.droppable = link.droppable.min(link.load());
-        let room = (self.config.max_backlog / 2).max(HIGH_WATER).saturating_sub(link.load());
+        let room = (self.config.max_backlog / 2).saturating_sub(link.load());
         let funds = link.funds(self.now);
         // Entities that wait to appear get half of a budget, or movement would starve them.
         room.min(if link.owed.is_empty() { funds } else { funds / 2 })
@@ -103,7 +103,7 @@ impl World {
     pub(super) fn send_owed<E>(&mut self, index: usize, out: &Outbox<'_, E>) {
         let link = &self.links[index];
         // Those who have loaded get their Spawns even when behind, as those are never dropped.
-        let limit = if link.loading { 0 } else { self.config.max_backlog / 2 }.max(HIGH_WATER);
+        let limit = if link.loading { HIGH_WATER } else { self.config.max_backlog / 2 };
         let turn_ends = link.queued + HIGH_WATER;
         let now = self.now;
         let has_room = |link: &Link| link.load() < limit && link.queued < turn_ends;

@@ -15,6 +15,7 @@ mod interest;
 mod link;
 mod post;
 mod requests;
+mod saving;
 mod scene;
 mod tick;
 mod turn;
@@ -34,6 +35,7 @@ use self::grid::Grid;
 pub(super) use self::link::HIGH_WATER;
 use self::link::Link;
 use self::post::Post;
+pub use self::saving::Snapshot;
 pub use self::scene::View;
 use self::scene::{Scene, ViewKey};
 use super::id::IdMap;
@@ -58,6 +60,8 @@ pub struct World {
     tracks: Vec<Track>,
     by_id: IdMap<EntityId, u32>,
     ids_given: u32,
+    /// How many may be given, once the world is being saved.
+    id_limit: Option<u32>,
     grid: Grid,
 
     clients: BTreeMap<ClientId, Client>,
@@ -112,6 +116,9 @@ pub enum WorldError {
     /// There are [`ServerConfig::max_entities`], or no id is left.
     #[error("the world can take no more entities")]
     Full,
+    /// The ids that the last stored [snapshot](World::save) set aside are used up.
+    #[error("the world must be saved before it gives more ids")]
+    Unsaved,
 }
 
 impl World {
@@ -124,6 +131,8 @@ impl World {
         }
         (config.view_margin, config.cell_size) =
             (config.view_margin.max(0.0), config.cell_size.max(1e-3));
+        // A joiner is sent that much at once, and must not be closed for it.
+        config.max_backlog = config.max_backlog.max(2 * HIGH_WATER);
         World {
             now: Time::ZERO,
             stats: Stats::default(),
@@ -131,6 +140,7 @@ impl World {
             tracks: Vec::new(),
             by_id: IdMap::default(),
             ids_given: 0,
+            id_limit: None,
             grid: Grid::new(config.cell_size, seed),
             clients: BTreeMap::new(),
             clients_admitted: 0,
@@ -181,6 +191,9 @@ impl World {
     ) -> Result<EntityId, WorldError> {
         if self.ids_given == IDS {
             return Err(WorldError::Full);
+        }
+        if self.id_limit.is_some_and(|limit| self.ids_given >= limit) {
+            return Err(WorldError::Unsaved);
         }
         let first = self.config.first_id.0.clamp(1, IDS);
         let id = EntityId((first - 1 + self.ids_given) % IDS + 1);

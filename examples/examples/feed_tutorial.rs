@@ -1,0 +1,107 @@
+//! Coin rush, the game of docs/feed-tutorial.md: a server, and a player that plays by itself.
+//!
+//! `cargo run --example feed_tutorial`
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use oudler_runtimes::proto::engine::{Endpoint, Engine, Service};
+use oudler_runtimes::proto::feed::{self, *};
+use oudler_runtimes::{Node, mio, os_seed};
+
+const SCORE: Property<u32> = Property::new(0);
+const GRAB: Rpc<()> = Rpc::new(0, Caller::Viewer, Audience::All);
+const PLAYER: Template = Template::new(1).steerable().with(&[SCORE.rule()]);
+const COIN: Template = Template::new(2).with(&[GRAB.rule()]);
+
+struct CoinRush;
+
+fn avatar(world: &World, client: ClientId) -> &Entity {
+    world.owned_by(client).find_map(|id| world.entity(id)).expect("each client has an avatar")
+}
+
+impl Game for CoinRush {
+    fn joined(&mut self, world: &mut World, joiner: &Joiner<'_>) {
+        let entity = world.spawn(&PLAYER, Pose::default()).unwrap();
+        world.transfer(entity, Some(joiner.client)).unwrap();
+        world.set_view(joiner.client, View::Following { entity, radius: 10.0 }).unwrap();
+    }
+
+    fn steer(&mut self, _: &World, step: &Step<'_>) -> Pose {
+        let from = step.entity.pose();
+        if from.distance(step.to) <= 0.5 { step.to } else { from }
+    }
+
+    fn allow(&mut self, world: &World, call: &Call<'_>) -> bool {
+        let coin = call.rpc(GRAB).and_then(|(coin, ())| world.entity(coin));
+        coin.is_some_and(|coin| coin.pose().distance(avatar(world, call.client).pose()) <= 1.0)
+    }
+
+    fn called(&mut self, world: &mut World, call: &Call<'_>) {
+        if let Some((coin, ())) = call.rpc(GRAB) {
+            let avatar = avatar(world, call.client);
+            world.set(avatar.id(), SCORE, &(avatar.get(SCORE).unwrap_or(0) + 1)).unwrap();
+            world.destroy(coin);
+        }
+    }
+}
+
+fn main() -> anyhow::Result<()> {
+    let mut server = Server::new(CoinRush, ServerConfig::default(), os_seed()?);
+    for x in [4.0, 8.0, 12.0] {
+        server.world_mut().spawn(&COIN, Pose::at([x, 1.0, 0.0]))?;
+    }
+    let mut node = Node::new(Engine::new(server));
+    let addr = node.listen("127.0.0.1:0".parse()?, Service::MAIN, feed::FRAMING)?;
+    std::thread::spawn(move || mio::run(node, |_, _| {}));
+    play(addr)
+}
+
+fn play(server: SocketAddr) -> anyhow::Result<()> {
+    let replica = Replica::new(ReplicaConfig::new(Endpoint::tcp(server, feed::FRAMING)));
+    let mut network = mio::Driver::new(Node::new(Engine::new(replica)))?;
+    for _ in 0..3600 {
+        network.poll(Some(Duration::ZERO), |event, _| println!("{event:?}"))?;
+        let score = network.control().with(|replica, now, _| {
+            for (_entity, _pose) in replica.poses(now) {
+                // Draw it here.
+            }
+            chase_a_coin(replica)
+        });
+        if score == Some(3) {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(16));
+    }
+    anyhow::bail!("the coins were not all grabbed")
+}
+
+/// One frame's input. Returns the score.
+fn chase_a_coin(replica: &mut Replica) -> Option<u32> {
+    let me = replica.entities().find(|entity| entity.is_owned())?;
+    let (id, here, score) = (me.id(), me.pose(), me.get(SCORE));
+    let coin = replica.entities().find(|entity| entity.is(&COIN));
+    if let Some((coin, there)) = coin.map(|coin| (coin.id(), coin.pose())) {
+        let gap = here.distance(there);
+        match gap < 0.9 {
+            true => replica.call(coin, GRAB, &()).ok()?,
+            false => replica.steer(id, here.offset_to(there).map(|it| it * 0.3 / gap), 0).ok()?,
+        }
+    }
+    score
+}
+
+#[test]
+fn runs() -> anyhow::Result<()> {
+    main()
+}
+
+#[test]
+fn is_what_the_tutorial_shows() -> std::io::Result<()> {
+    let page =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/feed-tutorial.md"))?;
+    let blocks = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let shown = blocks.collect::<Vec<_>>().join("\n");
+    assert!(include_str!("feed_tutorial.rs").contains(&format!("`\n\n{shown}\n#[test]")));
+    Ok(())
+}

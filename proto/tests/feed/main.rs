@@ -1,0 +1,14 @@
+//! The feed's server and replica, in memory.
+
+mod admission;
+mod allocation;
+mod calls;
+mod client;
+mod demo;
+mod faults;
+mod random;
+mod readers;
+mod saving;
+mod support;
+mod vectors;
+mod views;

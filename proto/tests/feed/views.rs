@@ -1,0 +1,137 @@
+//! Who sees what.
+
+use std::time::Duration;
+
+use oudler_proto::feed::ReplicaEvent::*;
+use oudler_proto::feed::wire::Version;
+use oudler_proto::feed::{Room, ServerConfig, View, WorldError};
+
+use crate::support::*;
+
+fn around(x: f32, radius: f32) -> View {
+    View::Around { room: Room(0), position: [x, 0.0, 0.0], radius }
+}
+
+#[test]
+fn an_entity_at_the_edge_of_a_view_does_not_flap() {
+    for version in VERSIONS {
+        let mut rig = Rig::with(ServerConfig { view: around(0.0, 100.0), ..Default::default() });
+        let guest = rig.join(version);
+        let rock = rig.spawn(&ROCK, 101.0, None);
+        let mut walk = |xs: &[f32]| {
+            for &x in xs {
+                rig.edit(|world| world.set_pose(rock, at(x)).unwrap());
+                rig.run(60);
+            }
+            rig.events(guest)
+        };
+        assert_eq!(walk(&[109.0, 100.5]), []);
+        assert_eq!(walk(&[99.0, 101.0, 99.0, 109.0, 99.0]), [Spawned(rock)]);
+        assert_eq!(walk(&[111.0, 109.0, 111.0]), [Destroyed(rock)]);
+    }
+}
+
+#[test]
+fn a_view_follows_its_entity_even_to_another_room() {
+    let mut rig = Rig::new();
+    let guest = rig.join(Version::Two);
+    let hero = rig.spawn(&HERO, 0.0, Some(guest.id));
+    let [near, far, beacon, elsewhere] =
+        [5.0, 300.0, 9000.0, 300.0].map(|x| rig.spawn(&ROCK, x, None));
+    rig.edit(|world| {
+        world.set_view(guest.id, View::Following { entity: hero, radius: 10.0 }).unwrap();
+        world.set_always_visible(beacon, true).and(world.set_room(elsewhere, Room(7))).unwrap();
+    });
+    rig.settle();
+    assert_eq!(rig.ids(guest), [hero, near, beacon]);
+    rig.act(guest, |replica| replica.steer(hero, [295.0, 0.0, 0.0], 0).unwrap());
+    rig.settle();
+    assert_eq!(rig.ids(guest), [hero, far, beacon]);
+    rig.edit(|world| world.set_always_visible(beacon, false).unwrap());
+    rig.settle();
+    assert_eq!(rig.ids(guest), [hero, far]);
+    rig.edit(|world| world.set_room(hero, Room(7)).unwrap());
+    rig.settle();
+    assert_eq!(rig.ids(guest), [hero, elsewhere]);
+    assert_eq!(rig.events(guest).last(), Some(&Loaded));
+
+    let mut found = Vec::new();
+    rig.world().near(Room(0), [0.0; 3], 300.0, |entity| found.push(entity.id()));
+    found.sort();
+    assert_eq!(found, [near, far]);
+}
+
+#[test]
+fn a_change_of_view_keeps_what_both_views_hold() {
+    let mut rig = Rig::new();
+    let [left, middle, right] = [-50.0, 0.0, 50.0].map(|x| rig.spawn(&ROCK, x, None));
+    let guest = rig.join(Version::Two);
+    let mut look = |view| {
+        rig.edit(|world| {
+            world
+                .set_view(guest.id, view)
+                .and(world.update_pose(middle, |it| it.moved([1.0; 3])))
+                .unwrap()
+        });
+        rig.settle();
+        assert_eq!(
+            rig.poses(guest).get(&middle),
+            rig.true_poses().get(&middle).filter(|_| view != View::Nothing)
+        );
+        rig.events(guest)
+    };
+    assert_eq!(look(around(25.0, 30.0)), [Destroyed(left), Loaded]);
+    assert_eq!(look(around(-25.0, 30.0)), [Destroyed(right), Spawned(left)]);
+    assert_eq!(look(View::Room(Room(0))), [Spawned(right), Loaded]);
+    assert_eq!(look(View::Nothing).len(), 4);
+    for bad in [around(f32::NAN, 1.0), around(0.0, -1.0), around(0.0, f32::NAN)] {
+        assert_eq!(rig.edit(|world| world.set_view(guest.id, bad)), Err(WorldError::OutOfBounds));
+    }
+}
+
+#[test]
+fn equal_views_are_one_and_a_still_world_does_not_tick() {
+    let mut rig = Rig::new();
+    rig.spawn(&ROCK, 0.0, None);
+    let guests = [(); 4].map(|()| rig.join(Version::Two));
+    assert_eq!(rig.server().stats().views, 1);
+    for guest in &guests[1..] {
+        rig.edit(|world| world.set_view(guest.id, around(0.0, 5.0)).unwrap());
+    }
+    rig.settle();
+    let before = rig.server().stats();
+    rig.net.run_for(Duration::from_secs(60));
+    assert_eq!((before.views, before), (2, rig.server().stats()));
+}
+
+#[test]
+fn a_budget_holds_and_is_spent_on_the_nearest_and_stalest() {
+    for version in VERSIONS {
+        let (view, budget) = (around(0.0, 1000.0), 4000);
+        let mut rig = Rig::with(ServerConfig { view, budget: Some(budget), ..Default::default() });
+        let rocks: Vec<_> = (0..200).rev().map(|x| rig.spawn(&ROCK, x as f32, None)).collect();
+        let guest = rig.join(version);
+        assert!(rig.ids(guest).contains(&rocks[199]) && !rig.ids(guest).contains(&rocks[0]));
+        rig.run(3000);
+
+        let (start, mut updates) = (rig.replica(guest).bytes_received(), [0; 200]);
+        for tick in 1..=400 {
+            let before = rig.poses(guest);
+            let by = [0.0, if tick < 200 { 0.125 } else { -0.125 }, 0.0];
+            rig.edit(|world| {
+                rocks.iter().try_for_each(|&id| world.update_pose(id, |it| it.moved(by))).unwrap()
+            });
+            rig.run(50);
+            let after = rig.poses(guest);
+            updates
+                .iter_mut()
+                .zip(&rocks)
+                .for_each(|(n, id)| *n += u32::from(before[id] != after[id]));
+        }
+        let per_second = (rig.replica(guest).bytes_received() - start) / 20;
+        assert!((3000..=4040).contains(&per_second), "{per_second}");
+        assert!(updates[199] > 10 * updates[0] && updates[0] >= 2, "{updates:?}");
+        rig.run(3000);
+        assert_eq!(rig.poses(guest), rig.true_poses());
+    }
+}

@@ -1,5 +1,0 @@
-//! The feed rows.
-
-pub fn run(_: &super::Options) -> anyhow::Result<()> {
-    Ok(())
-}
