@@ -47,11 +47,14 @@ impl Hasher for IdHasher {
 
     #[inline]
     fn write_u64(&mut self, number: u64) {
-        self.0 = (self.0 ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.0 = self.0.rotate_left(8) ^ number;
     }
 
+    /// Each eight ids in a row land side by side, so that going through them reads little memory.
+    /// The table takes its index from the low bits, and its tag from the top seven.
     #[inline]
     fn finish(&self) -> u64 {
-        self.0 ^ (self.0 >> 32)
+        let (block, within) = ((self.0 >> 3).wrapping_mul(0x9e37_79b9_7f4a_7c15), self.0 & 7);
+        ((block ^ block >> 32) & !7 | within) ^ within << 57
     }
 }

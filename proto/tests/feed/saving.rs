@@ -54,7 +54,9 @@ fn no_id_is_given_twice_whenever_the_process_dies() {
 fn a_damaged_newer_or_foreign_snapshot_is_refused() {
     let mut rig = Rig::new();
     rig.spawn(&CART, 1.0, None);
-    let bytes = rig.edit(|world| world.save(0)).bytes().to_vec();
+    let snapshot = rig.edit(|world| world.save(1));
+    rig.edit(|world| world.stored(&snapshot));
+    let bytes = snapshot.bytes().to_vec();
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[at] ^= 4;

@@ -90,6 +90,19 @@ fn a_change_of_view_keeps_what_both_views_hold() {
 }
 
 #[test]
+fn loaded_waits_for_what_was_spawned_with_the_view() {
+    let mut rig = Rig::new();
+    let guest = rig.join(Version::Two);
+    rig.spawn(&ROCK, 900.0, None);
+    rig.run(10);
+    rig.events(guest);
+    let rock = rig.spawn(&ROCK, 0.0, None);
+    rig.edit(|world| world.set_view(guest.id, around(0.0, 5.0)).unwrap());
+    rig.settle();
+    assert_eq!(rig.events(guest)[1..], [Spawned(rock), Loaded]);
+}
+
+#[test]
 fn equal_views_are_one_and_a_still_world_does_not_tick() {
     let mut rig = Rig::new();
     rig.spawn(&ROCK, 0.0, None);

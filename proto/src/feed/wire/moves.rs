@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::array;
+use core::borrow::Borrow;
 
 use serde::{Deserialize, Serialize};
 
@@ -191,33 +192,44 @@ impl Default for MovesWriter {
 impl MovesWriter {
     /// Gives `packet` the records of each packet in turn. Slots that rise make the fewest packets.
     #[inline]
-    pub fn write<C: core::borrow::Borrow<Code>>(
+    pub fn write<C: Borrow<Code>>(
         &mut self,
         records: impl Iterator<Item = (usize, C)>,
         mut packet: impl FnMut(&[u8]),
     ) {
+        let mut records = records.filter(|(_, code)| code.borrow().len > 0);
+        let mut first = records.next();
+        while let Some(record) = first {
+            let len;
+            (len, first) = self.fill(record, &mut records);
+            packet(&self.0[..len]);
+        }
+    }
+
+    /// Returns the packet's length, and the record that did not fit.
+    #[inline(never)]
+    fn fill<C: Borrow<Code>>(
+        &mut self,
+        mut record: (usize, C),
+        rest: &mut impl Iterator<Item = (usize, C)>,
+    ) -> (usize, Option<(usize, C)>) {
         let (buf, mut len, mut next_slot) = (&mut *self.0, 0, 0);
-        for (slot, code) in records {
-            let code = code.borrow();
-            if code.len == 0 {
-                continue;
-            }
-            if slot < next_slot || len > MAX_DATA - RECORD_BYTES {
-                packet(&buf[..len]);
-                (len, next_slot) = (0, 0);
-            }
+        loop {
+            let (slot, code) = (record.0, record.1.borrow());
+            let room = buf.get_mut(len..).and_then(<[u8]>::first_chunk_mut::<RECORD_BYTES>);
+            let (Some(room), Some(gap)) = (room, slot.checked_sub(next_slot)) else {
+                return (len, Some(record));
+            };
             // Copying a fixed size is two moves, where an exact one is a call.
-            buf[len..len + CODE_BYTES].copy_from_slice(&code.bytes);
-            let start = len;
+            room[..CODE_BYTES].copy_from_slice(&code.bytes);
             len += code.len();
-            if slot != next_slot {
-                buf[start] |= GAP;
-                len += write_var((slot - next_slot) as u32, &mut buf[len..]);
+            if gap > 0 {
+                room[0] = code.bytes[0] | GAP;
+                len += write_var(gap as u32, &mut room[code.len()..]);
             }
             next_slot = slot + 1;
-        }
-        if len > 0 {
-            packet(&buf[..len]);
+            let Some(next) = rest.next() else { return (len, None) };
+            record = next;
         }
     }
 }

@@ -38,6 +38,10 @@ impl Bits {
         self.0.clear();
     }
 
+    pub fn copy_from(&mut self, other: &Bits) {
+        self.0.clone_from(&other.0);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.iter().all(|&word| word == 0)
     }

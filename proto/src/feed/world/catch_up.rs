@@ -99,8 +99,9 @@ impl World {
         link.cursor = if link.stale.is_empty() { 0 } else { last.unwrap_or(link.cursor) };
     }
 
-    /// Sends a link its Corrections, the entities that it is owed, and then Loaded.
-    pub(super) fn send_owed<E>(&mut self, index: usize, out: &Outbox<'_, E>) {
+    /// Sends a link its Corrections and the entities that it is owed, then Loaded if its scene is
+    /// `complete`.
+    pub(super) fn send_owed<E>(&mut self, index: usize, complete: bool, out: &Outbox<'_, E>) {
         let link = &self.links[index];
         // Those who have loaded get their Spawns even when behind, as those are never dropped.
         let limit = if link.loading { HIGH_WATER } else { self.config.max_backlog / 2 };
@@ -134,7 +135,7 @@ impl World {
 
         let link = &mut self.links[index];
         let whole = link.owed.is_empty();
-        if whole && mem::take(&mut link.loading) && link.version >= Version::Two {
+        if whole && complete && mem::take(&mut link.loading) && link.version >= Version::Two {
             self.post.tell(link, ToClient::Loaded);
         }
         // One that is behind or out of room goes on when it has drained.

@@ -5,6 +5,7 @@ use core::array;
 
 use slab::Slab;
 
+use super::extent::Extent;
 use crate::engine::{KeyedMap, Seed};
 use crate::feed::Room;
 
@@ -25,6 +26,10 @@ pub struct Cell {
     pub entries: Vec<Entry>,
     /// Whether an entry has moved at this tick.
     pub changed: bool,
+    /// Holds where each entry stands and stood.
+    pub extent: Extent,
+    /// Whether an entry stood nowhere before.
+    pub has_arrival: bool,
     room: Room,
     place: [i32; 3],
     index_on_floor: usize,
@@ -70,7 +75,9 @@ impl Grid {
         let place = self.place(entry.now);
         let cell = self.by_place.get(&(room, place)).copied();
         let cell = cell.unwrap_or_else(|| self.open(room, place));
-        let entries = &mut self.cells[cell].entries;
+        let Cell { entries, extent, .. } = &mut self.cells[cell];
+        extent.include(entry.now);
+        extent.include(entry.before);
         entries.push(entry);
         Spot { cell: cell as u32, index: entries.len() as u32 - 1 }
     }
@@ -89,8 +96,12 @@ impl Grid {
     pub fn settle(&mut self) {
         for cell in self.changed.drain(..) {
             let Some(cell) = self.cells.get_mut(cell) else { continue };
-            cell.changed = false;
-            cell.entries.iter_mut().for_each(|entry| entry.before = entry.now);
+            let mut extent = Extent::EMPTY;
+            for entry in &mut cell.entries {
+                entry.before = entry.now;
+                extent.include(entry.now);
+            }
+            (cell.changed, cell.has_arrival, cell.extent) = (false, false, extent);
         }
     }
 
@@ -110,7 +121,10 @@ impl Grid {
             *spot = self.insert(room, entry);
             displaced = self.remove(old);
         }
-        if !core::mem::replace(&mut self.cells[spot.cell as usize].changed, true) {
+        let cell = &mut self.cells[spot.cell as usize];
+        cell.extent.include(to);
+        cell.has_arrival |= arrived;
+        if !core::mem::replace(&mut cell.changed, true) {
             self.changed.push(spot.cell as usize);
         }
         displaced
@@ -156,7 +170,16 @@ impl Grid {
         floor.low = array::from_fn(|axis| floor.low[axis].min(place[axis]));
         floor.high = array::from_fn(|axis| floor.high[axis].max(place[axis]));
         let (entries, index_on_floor) = (self.spare.pop().unwrap_or_default(), floor.cells.len());
-        let cell = self.cells.insert(Cell { entries, changed: false, room, place, index_on_floor });
+        let (changed, has_arrival, extent) = (false, false, Extent::EMPTY);
+        let cell = self.cells.insert(Cell {
+            entries,
+            changed,
+            extent,
+            has_arrival,
+            room,
+            place,
+            index_on_floor,
+        });
         floor.cells.push(cell);
         self.by_place.insert((room, place), cell);
         cell

@@ -41,6 +41,7 @@ impl World {
         } else {
             for at in (0..self.entities[index].watchers.len()).rev() {
                 let scene = self.entities[index].watchers[at].scene as usize;
+                self.scenes[scene].slack = 0.0;
                 if !self.scenes[scene].keeps(position) {
                     self.evict(scene, index);
                 }
@@ -86,6 +87,7 @@ impl World {
         if urgent {
             self.announce(index);
         }
+        self.has_arrivals |= !urgent;
     }
 
     /// Makes sure that every scene which should hold the entity does.
@@ -170,6 +172,7 @@ impl World {
         let Some((room, sphere)) = self.locate(self.scenes[scene].view) else { return };
         self.leave_room(scene);
         (self.scenes[scene].room, self.scenes[scene].sphere) = (room, sphere);
+        self.scenes[scene].slack = 0.0;
         let keeps = |position| sphere.is_none_or(|sphere| sphere.keeps(position));
         self.evict_where(scene, |it| {
             it.room != room || !(it.always_visible || keeps(it.published.position))

@@ -9,7 +9,9 @@ mod bits;
 mod calls;
 mod catch_up;
 mod clients;
+mod edge;
 mod entity;
+mod extent;
 mod grid;
 mod interest;
 mod link;
@@ -81,6 +83,10 @@ pub struct World {
     pub(super) kicked: VecDeque<(ClientId, String)>,
     wants_tick: bool,
     ticked_at: Time,
+    /// No entity moved further than this at the last tick.
+    longest_step: f32,
+    /// Some entity waits for the next tick to be found by views with a radius.
+    has_arrivals: bool,
 
     post: Post,
     scratch: Scratch,
@@ -156,6 +162,8 @@ impl World {
             kicked: VecDeque::new(),
             wants_tick: false,
             ticked_at: Time::ZERO,
+            longest_step: 0.0,
+            has_arrivals: false,
             post: Post::default(),
             scratch: Scratch::default(),
             config,

@@ -63,6 +63,8 @@ pub struct Scene {
     pub room: Room,
     /// None for a whole room.
     pub sphere: Option<Sphere>,
+    /// How much further from the centre every member may get before one can be out of view.
+    pub slack: f32,
     pub links: Vec<usize>,
     /// The entity in each slot that is `filled`.
     pub members: Vec<u32>,
@@ -99,6 +101,7 @@ impl Scene {
             view,
             room,
             sphere,
+            slack: 0.0,
             links: Vec::new(),
             members: Vec::new(),
             filled: Bits::default(),

@@ -2,9 +2,9 @@
 
 use core::mem;
 
-use super::World;
+use super::extent::greater;
 use super::post::Parcel;
-use super::scene::Sphere;
+use super::{Entity, World};
 use crate::engine::{Outbox, Time};
 use crate::feed::wire::{Code, ToClient, Version, micros};
 
@@ -18,16 +18,34 @@ impl World {
     pub(in crate::feed) fn tick(&mut self, time: Time) {
         debug_assert!(self.unserved.is_empty(), "the last tick is still being served");
         self.reveal_fresh();
-        (self.ticked_at, self.wants_tick) = (time, false);
+        (self.ticked_at, self.wants_tick, self.has_arrivals) = (time, false, false);
         self.stats.ticks += 1;
         self.grid.settle();
-        let mut moved = mem::take(&mut self.moved);
-        moved.drain(..).for_each(|index| self.publish(index));
-        self.moved = moved;
+        let most_moved = self.moved.len() > self.entities.len() / 2;
         for (index, scene) in &mut self.scenes {
             scene.unserved = true;
             self.unserved.push_back(index);
+            if most_moved {
+                scene.moved.copy_from(&scene.filled);
+            }
         }
+        // Only the fewer kind are marked one by one, in each scene that holds them.
+        let mut mark = |entity: &Entity| {
+            for watcher in &entity.watchers {
+                let (moved, slot) =
+                    (&mut self.scenes[watcher.scene as usize].moved, watcher.slot as usize);
+                if entity.moved { moved.insert(slot) } else { _ = moved.remove(slot) }
+            }
+        };
+        if most_moved {
+            self.entities.iter().filter(|(_, it)| !it.moved).for_each(|(_, it)| mark(it));
+        } else {
+            self.moved.iter().filter_map(|&index| self.entities.get(index)).for_each(mark);
+        }
+        self.longest_step = 0.0;
+        let mut moved = mem::take(&mut self.moved);
+        moved.drain(..).for_each(|index| self.publish(index));
+        self.moved = moved;
     }
 
     #[inline]
@@ -42,9 +60,8 @@ impl World {
             let (scale, track) = (self.config.scale, &mut self.tracks[index]);
             track.position = to.position;
             track.code = Code::between(scale.place(from), scale.place(to));
-            for watcher in &entity.watchers {
-                self.scenes[watcher.scene as usize].moved.insert(watcher.slot as usize);
-            }
+            let step = from.offset_to(to).iter().map(|axis| axis.abs()).sum();
+            self.longest_step = greater(step, self.longest_step);
             if entity.template.rewindable {
                 let (tick, memory) = (self.config.tick, self.config.rewind);
                 entity.details().trail.record(self.ticked_at, [from, to], tick, memory);
@@ -58,10 +75,7 @@ impl World {
     pub(super) fn serve<E>(&mut self, index: usize, out: &Outbox<'_, E>) -> usize {
         let Some(scene) = self.scenes.get(index).filter(|scene| scene.unserved) else { return 0 };
         if let Some(before) = scene.sphere {
-            let sphere = self.locate(scene.view).and_then(|(_, sphere)| sphere).unwrap_or(before);
-            self.scenes[index].sphere = Some(sphere);
-            self.see_off(index, before, sphere);
-            self.see_in(index, before, sphere);
+            self.patrol(index, before);
         }
         let moves = self.scenes[index].moved.len();
         let mut shared: [Option<Parcel>; 2] = [None; 2];
@@ -84,38 +98,9 @@ impl World {
         scene.moved.clear();
         scene.unserved = false;
         for at in 0..scene.links.len() {
-            self.send_owed(self.scenes[index].links[at], out);
+            self.send_owed(self.scenes[index].links[at], true, out);
         }
         moves
-    }
-
-    fn see_off(&mut self, index: usize, before: Sphere, sphere: Sphere) {
-        let (scene, mut found) = (&self.scenes[index], mem::take(&mut self.scratch.found));
-        for slot in if sphere == before { &scene.moved } else { &scene.filled }.iter() {
-            let member = scene.member(slot);
-            if !sphere.keeps(self.tracks[member].position) && !self.entities[member].always_visible
-            {
-                found.push(member);
-            }
-        }
-        found.drain(..).for_each(|member| self.evict(index, member));
-        self.scratch.found = found;
-    }
-
-    /// Whatever was inside at the last tick is a member already, so few need looking up.
-    fn see_in(&mut self, index: usize, before: Sphere, sphere: Sphere) {
-        let mut found = mem::take(&mut self.scratch.found);
-        self.grid.visit(self.scenes[index].room, sphere.centre, sphere.radius, |cell| {
-            if cell.changed || sphere != before {
-                for entry in &cell.entries {
-                    if sphere.admits(entry.now) & !before.admits(entry.before) {
-                        found.push(entry.entity as usize);
-                    }
-                }
-            }
-        });
-        found.drain(..).for_each(|member| self.admit(index, member));
-        self.scratch.found = found;
     }
 
     /// This tick's movement, for all of a scene's clients that are in step.
@@ -130,8 +115,10 @@ impl World {
             }
             self.scratch.steered.sort_unstable();
         } else {
-            let (time, tracks) = (micros(self.ticked_at), &self.tracks[..]);
-            let codes = scene.moved.iter().map(|slot| (slot, &tracks[scene.member(slot)].code));
+            let (time, tracks, members) =
+                (micros(self.ticked_at), &self.tracks[..], &scene.members[..]);
+            let codes =
+                scene.moved.iter().map(move |slot| (slot, &tracks[members[slot] as usize].code));
             let packet = |records: &[u8]| post.add(&mut parcel, ToClient::Moves { time, records });
             self.scratch.moves.write(codes, packet);
         }

@@ -117,6 +117,8 @@ impl World {
         if !self.links[index].stale.is_empty() {
             self.send_own_moves(index, allowance);
         }
-        self.send_owed(index, out);
+        let partial =
+            self.links[index].scene.is_some_and(|scene| self.scenes[scene].sphere.is_some());
+        self.send_owed(index, !(partial && self.has_arrivals), out);
     }
 }

@@ -218,7 +218,7 @@ fn change(dice: &mut Random, model: &mut Model, world: &mut World, peers: &mut [
             model.put(id, pose);
         }
         _ => {
-            for id in model.things.keys().copied().sample(dice, 4) {
+            for id in model.things.keys().copied().sample(dice, number as usize % 16) {
                 let reach = if flag { 0.5 } else { 4.0 };
                 let pose = model.things[&id]
                     .pose
