@@ -38,9 +38,9 @@ fn nothing_allocates_once_warm() {
         let heroes: Vec<_> =
             (0..300).map(|x| world.spawn(&HERO, at(x as f32 / 4.0)).unwrap()).collect();
         (0..6).for_each(|n| world.transfer(heroes[n], Some(ClientId(n as u64 + 1))).unwrap());
-        for client in 2..6 {
-            let view = View::Following { entity: heroes[client], radius: 200.0 };
-            world.set_view(ClientId(client as u64 + 1), view).unwrap();
+        for (client, &entity) in (3..).zip(&heroes[2..6]) {
+            let view = View::Following { entity, radius: 200.0 };
+            world.set_view(ClientId(client), view).unwrap();
         }
         (5..=6).for_each(|client| world.set_budget(ClientId(client), Some(8000)).unwrap());
         heroes
