@@ -1,6 +1,7 @@
 //! Browsers end with the exact table, whatever the network did.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use oudler_proto::engine::{Random, Seed};
@@ -20,8 +21,7 @@ struct Crowd {
     hosts: Vec<sim::Host<Host>>,
     /// What the hosts were last told, by port.
     wanted: BTreeMap<u16, Game>,
-    /// Each with the table that its events add up to.
-    browsers: Vec<(sim::Host<Browser>, Filter, BTreeMap<u16, Game>)>,
+    browsers: Vec<(sim::Host<Browser>, Filter)>,
     random: Random,
 }
 
@@ -44,9 +44,8 @@ impl Crowd {
             Filter { not_full: true, not_empty: true, ..Filter::game("go") },
             Filter { version: Some("1".into()), ..Filter::default() }.with_tag("map", "0"),
         ];
-        let browser = |filter: &Filter| {
-            (net.browser(&[server.addr], filter.clone()), filter.clone(), BTreeMap::new())
-        };
+        let browser =
+            |filter: &Filter| (net.browser(&[server.addr], filter.clone()), filter.clone());
         let browsers = filters.iter().cycle().take(browsers).map(browser).collect();
         let (wanted, random) = (BTreeMap::new(), Seed::from_number(seed).random());
         let mut crowd = Crowd { net, server, hosts, wanted, browsers, random };
@@ -90,16 +89,9 @@ impl Crowd {
             assert!(self.net.now() - start < limit, "no convergence");
             self.net.run_for(2 * SECOND);
         }
-        for (browser, _, told) in &mut self.browsers {
-            for event in self.net.events(*browser) {
-                match event {
-                    BrowserEvent::Added(it) | BrowserEvent::Changed(it) => {
-                        told.insert(it.port, it.game.clone());
-                    }
-                    _ => {}
-                }
-            }
-            assert!(self.net.machine(*browser).games().all(|it| told[&it.port] == it.game));
+        for &(browser, _) in &self.browsers {
+            let told = add_up(self.net.events(browser));
+            assert!(told.values().map(Arc::as_ref).eq(self.net.machine(browser).games()));
         }
         self.net.now() - start
     }
@@ -108,10 +100,31 @@ impl Crowd {
         let mut listed = self.net.listed(self.server);
         listed.sort_by_key(|listing| listing.port);
         listed.iter().map(|it| (&it.port, &it.game)).eq(&self.wanted)
-            && self.browsers.iter().all(|(browser, filter, _)| {
+            && self.browsers.iter().all(|(browser, filter)| {
                 self.net.machine(*browser).games().eq(listed.iter().filter(|it| filter.matches(it)))
             })
     }
+}
+
+/// The table that events describe, by port, game and id.
+fn add_up(events: Vec<BrowserEvent>) -> BTreeMap<(u16, Vec<u8>, u32), Arc<Listing>> {
+    let mut table = BTreeMap::new();
+    let key = |it: &Listing, id| (it.port, it.game.game.clone(), id);
+    for event in events {
+        match event {
+            BrowserEvent::Added(it) => assert!(table.insert(key(&it, it.id), it).is_none()),
+            BrowserEvent::Removed(it) => assert!(table.remove(&key(&it, it.id)).is_some()),
+            BrowserEvent::Changed(it) => {
+                if !table.contains_key(&key(&it, it.id)) {
+                    let place = key(&it, 0)..=key(&it, u32::MAX);
+                    assert_eq!(table.extract_if(place, |_, _| true).count(), 1);
+                }
+                table.insert(key(&it, it.id), it);
+            }
+            _ => {}
+        }
+    }
+    table
 }
 
 #[test]

@@ -26,8 +26,8 @@ table ip lossy {
 }
 END";
 
-/// The players of each game, by its port.
-type Table = BTreeMap<u16, u16>;
+/// What a browser's events add up to: the players of each game, by its port and id.
+type Told = BTreeMap<(u16, u32), u16>;
 
 #[test]
 #[ignore = "needs root, to make network namespaces"]
@@ -50,13 +50,13 @@ fn browsers_converge_across_a_lossy_link() {
     let browsers = Vec::from_iter((HOSTS..HOSTS + BROWSERS).map(|number| {
         let config = BrowserConfig { registries: vec![server], ..Default::default() };
         let node = outside.node(site(number), Browser::new(config, os_seed().unwrap()));
-        let table = Arc::new(Mutex::new(Table::new()));
+        let table = Arc::new(Mutex::new(Told::new()));
         let told = Arc::clone(&table);
         let follow = move |event| apply(&mut told.lock().unwrap(), event);
         (Spawned::filtered(runtime(number), node, move |event, _| follow(event)), table)
     }));
 
-    let (mut wanted, mut random) = (Table::new(), Seed::from_number(1).random());
+    let (mut wanted, mut random) = (BTreeMap::new(), Seed::from_number(1).random());
     for step in 0..2 * GAMES {
         let port = if step < GAMES { step + 1 } else { random.random_range(1..=GAMES) };
         let (host, key) = (&hosts[usize::from(port % HOSTS)], port.into());
@@ -71,7 +71,7 @@ fn browsers_converge_across_a_lossy_link() {
         thread::sleep(Duration::from_millis(1));
     }
     let last_change = Instant::now();
-    while !browsers.iter().all(|(_, table)| *table.lock().unwrap() == wanted) {
+    while !browsers.iter().all(|(_, table)| is_exact(&table.lock().unwrap(), &wanted)) {
         assert!(last_change.elapsed() < 2 * PATIENCE, "no convergence");
         thread::sleep(Duration::from_millis(200));
     }
@@ -92,13 +92,17 @@ fn browsers_converge_across_a_lossy_link() {
     }
 }
 
-fn apply(table: &mut Table, event: BrowserEvent) -> Option<BrowserEvent> {
+fn apply(told: &mut Told, event: BrowserEvent) -> Option<BrowserEvent> {
     match event {
         BrowserEvent::Added(it) | BrowserEvent::Changed(it) => {
-            table.insert(it.port, it.game.players)
+            told.insert((it.port, it.id), it.game.players)
         }
-        BrowserEvent::Removed(it) => table.remove(&it.port),
+        BrowserEvent::Removed(it) => told.remove(&(it.port, it.id)),
         _ => None,
     };
     None
+}
+
+fn is_exact(told: &Told, wanted: &BTreeMap<u16, u16>) -> bool {
+    told.iter().map(|((port, _), players)| (port, players)).eq(wanted)
 }
