@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { PHONE, assertAccessible } from "./support/browser.js";
+import { PATIENCE_MS, PHONE, assertAccessible } from "./support/browser.js";
 import { relay } from "./support/relay.js";
 import { MARKUP, site } from "./support/suite.js";
 
@@ -112,4 +112,25 @@ test("the example of the module's manual runs as it is written", async (t) => {
       ?.getImageData(0, 0, 300, 150)
       .data.some(Boolean),
   );
+});
+
+test("a player adopts a wanderer, is caught, tags another, and cloaks", async (t) => {
+  const { open } = await site(t, "--entities", "400");
+  const page = await open("/feed", { nick: "Ann" }, SMALL);
+  /**
+   * The world moves on between two looks, so a key is pressed until it has its effect.
+   * @param {string} key
+   * @param {string | RegExp} effect
+   */
+  async function insist(key, effect) {
+    const seen = page.getByText(effect).first();
+    for (const limit = Date.now() + PATIENCE_MS; !(await seen.isVisible());) {
+      assert.ok(Date.now() < limit, `${key} never led to ${effect}`);
+      await page.keyboard.press(key, { delay: 300 });
+    }
+  }
+  await insist("e", "Release");
+  await page.getByText("You are it").waitFor();
+  await insist(" ", "a wanderer, by Ann");
+  await insist("c", /^Cloak [012]$/);
 });
