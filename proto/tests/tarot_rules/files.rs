@@ -81,6 +81,18 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_deals_file_can_come_from_a_spreadsheet_but_cannot_be_empty() {
+    let layout = Layout::shuffled(Players::Four, &mut rng(1));
+    for (edge, between) in
+        [("", "\t"), ("", ";"), ("", ","), ("\"", "\",\""), ("|", "|"), (";", ";")]
+    {
+        let row = layout.to_string().replace(" | ", between);
+        assert_eq!(parse_deals(&format!("{edge}{row}{edge}\n;;;;\n")), Ok(vec![layout]), "{row}");
+    }
+    assert!(parse_deals("# Tuesday\n").unwrap_err().to_string().contains("the file has none"));
+}
+
+#[test]
 fn a_bad_deals_file_names_the_line_and_the_cause() {
     let good = layout(&["", "", "", "", ""]).to_string();
     for (from, to, cause) in [

@@ -181,6 +181,18 @@ fn each_card_is_as_likely_in_each_hand() {
 }
 
 #[test]
+fn each_card_of_a_set_has_an_equal_share_of_the_random_numbers() {
+    let rng = &mut rng(0);
+    assert_eq!(Cards::EMPTY.choose(rng), None);
+    for round in 0..20_000 {
+        let set: Cards =
+            Cards::ALL.iter().filter(|_| rng.random_ratio(1 + round % 20, 20)).collect();
+        let rank = (u64::from(rng.clone().random::<u32>()) * set.len() as u64) >> 32;
+        assert_eq!(set.choose(rng), set.iter().nth(rank as usize));
+    }
+}
+
+#[test]
 fn a_deal_allocates_nothing() {
     let rng = &mut rng(3);
     let counted = allocation_counter::measure(|| {

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use cpu_time::ThreadTime;
-use oudler_runtimes::proto::engine::{Random, Seed};
 use oudler_runtimes::proto::tarot::bot::{self, Level};
 use oudler_runtimes::proto::tarot::rules::{
-    Action, Bid, Contract, Deal, HouseRules, Layout, Phase, Players,
+    Action, Bid, Contract, Deal, HouseRules, Layout, Phase, Players, Seat,
 };
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
 
 use super::{Options, Row, Sample, own_cpu};
 
@@ -30,12 +31,17 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
 }
 
 fn random_deals(players: Players) -> anyhow::Result<Sample> {
-    let (rng, mut played) = (&mut Seed::from_number(1).random(), 0);
+    let (rng, mut played) = (&mut SmallRng::seed_from_u64(1), 0);
     let cpu = own_cpu(|| {
         for number in 0..RANDOM_DEALS {
             let mut deal = shuffled(players, number, rng);
             while let Some(seat) = deal.turn() {
-                deal.apply(seat, random_action(&deal, rng).context("no legal move")?)?;
+                if deal.phase() == Phase::Card {
+                    let card = deal.choices().choose(rng).context("no legal card")?;
+                    deal.apply(seat, Action::Card(card))?;
+                } else {
+                    open(&mut deal, seat)?;
+                }
             }
             // A petit sec voids a deal, which then takes time and does not count.
             if let Some(settled) = deal.settlement() {
@@ -50,23 +56,21 @@ fn random_deals(players: Players) -> anyhow::Result<Sample> {
 }
 
 /// The first to speak takes a garde, so that every deal has a discard and all its tricks.
-fn random_action(deal: &Deal, rng: &mut Random) -> Option<Action> {
-    let choices = deal.choices();
-    Some(match deal.phase() {
-        Phase::Card | Phase::Over => Action::Card(choices.choose(rng)?),
-        Phase::Bid if deal.board().taker().is_some() => Action::Bid(Bid::Pass),
+fn open(deal: &mut Deal, seat: Seat) -> anyhow::Result<()> {
+    let (mut choices, board) = (deal.choices().iter(), deal.board());
+    let action = match deal.phase() {
+        Phase::Bid if board.taker().is_some() => Action::Bid(Bid::Pass),
         Phase::Bid => Action::Bid(Bid::Take(Contract::Garde)),
-        Phase::Call => Action::Call(choices.choose(rng)?),
-        Phase::Discard => {
-            Action::Discard(choices.iter().take(deal.board().players().chien_size()).collect())
-        }
+        Phase::Call => Action::Call(choices.next().context("no card to call")?),
+        Phase::Discard => Action::Discard(choices.take(board.players().chien_size()).collect()),
         Phase::Chelem => Action::Chelem(false),
-        Phase::Poignee => Action::Poignee(None),
-    })
+        _ => Action::Poignee(None),
+    };
+    Ok(deal.apply(seat, action)?)
 }
 
 fn decisions(players: Players) -> anyhow::Result<Sample> {
-    let (rng, mut times) = (&mut Seed::from_number(1).random(), Vec::new());
+    let (rng, mut times) = (&mut SmallRng::seed_from_u64(1), Vec::new());
     for number in 0..BOT_DEALS {
         let mut deal = shuffled(players, number, rng);
         while let Some(seat) = deal.turn() {
@@ -83,6 +87,6 @@ fn decisions(players: Players) -> anyhow::Result<Sample> {
         .noting(format!("longest {longest:.1} ms")))
 }
 
-fn shuffled(players: Players, number: usize, rng: &mut Random) -> Deal {
+fn shuffled(players: Players, number: usize, rng: &mut SmallRng) -> Deal {
     Deal::new(Layout::shuffled(players, rng), players.dealer(number), HouseRules::default())
 }

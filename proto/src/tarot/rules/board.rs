@@ -256,10 +256,11 @@ impl Board {
         self.phase = if discards { Phase::Discard } else { Phase::Chelem };
     }
 
-    #[inline]
-    fn play(&mut self, card: Card) {
+    #[inline(always)]
+    pub(super) fn play(&mut self, card: Card) {
         let seat = self.turn;
         self.contest.play(seat, card);
+        let Contest { cards, mut winner, .. } = self.contest;
         self.played[seat.index()] |= Cards::of(card);
         self.plays[usize::from(self.play_count)] = card;
         self.play_count += 1;
@@ -268,12 +269,11 @@ impl Board {
             self.turn = self.players.after(seat);
             return;
         }
-        let mut winner = self.contest.winner;
         if usize::from(self.trick_count) + 1 == self.players.hand_size() {
             self.phase = Phase::Over;
             winner = self.excuse_for_chelem().unwrap_or(winner);
         }
-        self.won[winner.index()] |= self.contest.cards;
+        self.won[winner.index()] |= cards;
         self.trick_count += 1;
         self.lead(winner);
     }

@@ -3,6 +3,7 @@
 use core::fmt;
 use core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
+use super::bits::{self, ABOVE, ALONE};
 use super::{Card, Points, Rank};
 
 /// A set of cards, as bits. It iterates in ascending order, and `|`, `&` and `-` combine sets.
@@ -37,13 +38,13 @@ impl Cards {
     /// The set that holds only `card`.
     #[inline]
     pub const fn of(card: Card) -> Self {
-        Self(1 << (card.0 % 128))
+        Self(ALONE[card.0 as usize % 128])
     }
 
     /// Every card with a higher number than `card`.
     #[inline]
     pub const fn above(card: Card) -> Self {
-        Self(Self::ALL.0 & !1 << (card.0 % 128))
+        Self(ABOVE[card.0 as usize % 128])
     }
 
     /// This set and `card`.
@@ -106,7 +107,7 @@ impl Cards {
     /// One of its cards, each as likely as the others.
     #[inline]
     pub fn choose(self, rng: &mut impl rand::Rng) -> Option<Card> {
-        self.iter().nth(((u64::from(rng.next_u32()) * self.len() as u64) >> 32) as usize)
+        (!self.is_empty()).then(|| Card(bits::pick(self.0, rng.next_u32())))
     }
 
     /// The cards, ascending.

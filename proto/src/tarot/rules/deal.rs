@@ -27,6 +27,7 @@ use super::{
 pub struct Deal {
     board: Board,
     layout: Layout,
+    /// Each seat's cards, those that it has played included.
     hands: [Cards; Seat::MAX],
     aside: Cards,
     phase: Phase,
@@ -73,7 +74,7 @@ impl Deal {
     /// The cards that `seat` holds now. The taker's include the chien during the discard.
     #[inline]
     pub fn hand(&self, seat: Seat) -> Cards {
-        self.hands[seat.index()]
+        self.hands[seat.index()] - self.board.played[seat.index()]
     }
 
     /// What lies aside: the discard once there is one, and the chien otherwise.
@@ -95,39 +96,19 @@ impl Deal {
     }
 
     /// Takes `action` for `seat`, or says why the rules forbid it.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, seat: Seat, action: Action) -> Result<(), Illegal> {
-        if seat != self.board.turn && self.phase != Phase::Over {
-            return Err(Illegal::NotYourTurn(self.board.turn));
-        }
-        if action.phase() != self.phase {
-            return Err(Illegal::WrongPhase(self.phase));
-        }
-        let hand = self.hand(seat);
-        if !matches!(action, Action::Card(card) if self.choices.contains(card)) {
-            self.board.check(hand, action)?;
-        }
         match action {
-            Action::Card(card) => {
-                if self.board.rules.misere && self.board.is_first_trick() {
-                    self.declare_misere(seat);
-                }
-                self.hands[seat.index()] = hand.without(card);
+            Action::Card(card)
+                if seat == self.board.turn
+                    && self.phase == Phase::Card
+                    && self.choices.contains(card) =>
+            {
+                self.play(card);
+                Ok(())
             }
-            Action::Discard(cards) => {
-                (self.hands[seat.index()], self.aside) = (hand - cards, cards)
-            }
-            _ => {}
+            _ => self.judge(seat, action),
         }
-        self.board.advance(action);
-        let next = &mut self.hands[self.board.turn.index()];
-        if self.board.phase == Phase::Discard {
-            self.board.show_chien(self.aside);
-            *next |= self.aside;
-        }
-        self.phase = self.board.question(*next, action.phase() == Phase::Poignee);
-        self.choices = self.board.choices(self.phase, *next);
-        Ok(())
     }
 
     /// All that `seat` has seen, and nothing else.
@@ -166,6 +147,49 @@ impl Deal {
             };
             replay.apply(seat, action).ok().map(|()| (seat, action))
         })
+    }
+
+    /// Plays a legal card, which is nearly all that a deal does.
+    #[inline(always)]
+    fn play(&mut self, card: Card) {
+        let (seat, first_trick) = (self.board.turn, self.board.is_first_trick());
+        if first_trick && self.board.rules.misere {
+            self.declare_misere(seat);
+        }
+        self.board.play(card);
+        if first_trick {
+            return self.ask(false);
+        }
+        self.phase = self.board.phase;
+        self.choices = self.board.contest.legal(self.hand(self.board.turn), self.board.wild);
+    }
+
+    /// Takes an action other than a card, or refuses any.
+    fn judge(&mut self, seat: Seat, action: Action) -> Result<(), Illegal> {
+        if seat != self.board.turn && self.phase != Phase::Over {
+            return Err(Illegal::NotYourTurn(self.board.turn));
+        }
+        if action.phase() != self.phase {
+            return Err(Illegal::WrongPhase(self.phase));
+        }
+        self.board.check(self.hand(seat), action)?;
+        if let Action::Discard(cards) = action {
+            self.hands[seat.index()] -= cards;
+            self.aside = cards;
+        }
+        self.board.advance(action);
+        if self.board.phase == Phase::Discard {
+            self.board.show_chien(self.aside);
+            self.hands[self.board.turn.index()] |= self.aside;
+        }
+        self.ask(action.phase() == Phase::Poignee);
+        Ok(())
+    }
+
+    fn ask(&mut self, poignee_answered: bool) {
+        let hand = self.hand(self.board.turn);
+        self.phase = self.board.question(hand, poignee_answered);
+        self.choices = self.board.choices(self.phase, hand);
     }
 
     /// Differs between any two moments of one deal.

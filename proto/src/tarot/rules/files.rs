@@ -11,7 +11,7 @@ use super::{
 };
 
 /// Reads a deals file: one [`Layout`] a line, where `#` starts a comment. A [`Record`] in it
-/// counts as the line of its deal.
+/// counts as the line of its deal. A file with no deal is refused.
 pub fn parse_deals(text: &str) -> Result<Vec<Layout>, BadLine> {
     let mut lines = lines(text);
     let mut layouts = Vec::new();
@@ -22,7 +22,8 @@ pub fn parse_deals(text: &str) -> Result<Vec<Layout>, BadLine> {
             line.text.parse().map_err(|fault: BadLayout| line.blame(fault))?
         });
     }
-    Ok(layouts)
+    let nothing = BadLine { line: 1, cause: Fault::Expected("a deal, but the file has none") };
+    if layouts.is_empty() { Err(nothing) } else { Ok(layouts) }
 }
 
 /// Reads a file of records, and checks each by playing it again: every action must be legal, and
@@ -74,7 +75,7 @@ pub enum Fault {
     CutShort,
 }
 
-/// A line that has something besides a comment.
+/// A line that has something besides a comment and empty cells.
 #[derive(Clone, Copy)]
 struct Line<'a> {
     number: usize,
@@ -88,7 +89,8 @@ fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     all.zip(1..).filter_map(|(line, number)| {
         let whole = line.trim_start_matches('\u{feff}').trim();
         let text = whole.split('#').next()?.trim_end();
-        (!text.is_empty()).then_some(Line { number, whole, text })
+        let is_blank = text.chars().all(|c| c.is_whitespace() || "|;,".contains(c));
+        (!is_blank).then_some(Line { number, whole, text })
     })
 }
 

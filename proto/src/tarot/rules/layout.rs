@@ -1,5 +1,7 @@
 //! Who is dealt what: by a shuffle, or from a file.
 
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
@@ -20,8 +22,8 @@ pub struct Layout {
 impl Layout {
     /// A fair shuffle.
     pub fn shuffled(players: Players, rng: &mut impl rand::Rng) -> Self {
-        let mut pack = [Card::EXCUSE; 78];
-        pack.iter_mut().zip(Cards::ALL).for_each(|(slot, card)| *slot = card);
+        let mut pack: [Card; 78] =
+            core::array::from_fn(|at| Card::new(at as u8).unwrap_or(Card::EXCUSE));
         pack.shuffle(rng);
         let (chien, dealt) = pack.split_at(players.chien_size());
         let mut hands = [Cards::EMPTY; Seat::MAX];
@@ -99,6 +101,7 @@ impl FromStr for Layout {
     /// Each card is there once, so only the reading that its writer meant can succeed. Where none
     /// does, the fault is that of the reading which got furthest.
     fn from_str(line: &str) -> Result<Self, BadLayout> {
+        let line = &with_bars(line);
         let mut furthest = (None, BadLayout::Parts(0));
         for (french, bare_trumps) in [(false, false), (true, false), (false, true), (true, true)] {
             let mut seen = Cards::EMPTY;
@@ -110,6 +113,16 @@ impl FromStr for Layout {
         }
         Err(furthest.1)
     }
+}
+
+/// Spreadsheets and tables put other marks between the hands, quotes around them, and empty cells.
+fn with_bars(line: &str) -> String {
+    let is_cell = |cell: &&str| !cell.is_empty();
+    let cells = |mark| -> Vec<_> {
+        line.split(mark).map(|cell| cell.trim().trim_matches('"')).filter(is_cell).collect()
+    };
+    let mut splits = ['|', '\t', ';', ','].into_iter().map(cells);
+    splits.find(|cells| (4..=6).contains(&cells.len())).map_or(line.into(), |cells| cells.join("|"))
 }
 
 impl fmt::Display for Layout {

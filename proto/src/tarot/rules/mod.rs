@@ -4,6 +4,7 @@
 //! one seat has seen. All three are plain values: they are `Copy`, and playing allocates nothing.
 
 mod action;
+mod bits;
 mod board;
 mod card;
 mod cards;

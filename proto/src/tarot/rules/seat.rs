@@ -36,8 +36,13 @@ impl Players {
     }
 
     /// The cards in each hand, which is also the number of tricks.
+    #[inline]
     pub const fn hand_size(self) -> usize {
-        [24, 18, 15][self as usize - 3]
+        match self {
+            Self::Three => 24,
+            Self::Four => 18,
+            Self::Five => 15,
+        }
     }
 
     /// The cards in the chien.
