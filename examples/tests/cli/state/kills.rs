@@ -22,8 +22,10 @@ struct Game {
     told: Account,
     /// When each move was heard of, by its deal and its count of lines.
     heard_at: BTreeMap<(u32, usize), Instant>,
-    /// When the oldest move that the last crash undid had been heard of.
-    lost_since: Option<Instant>,
+    /// When the server was last found dead in the middle of play.
+    cut_at: Option<Instant>,
+    /// The longest stretch of play that a crash has undone.
+    worst_loss: Duration,
     hands: Vec<String>,
 }
 
@@ -33,10 +35,9 @@ fn sigkill_loses_no_token_and_no_result_and_repeats_no_id_and_no_shuffle() {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), Seed::from_number(1).random());
     let mut games_of: Vec<Game> = (0..PLAYERS).map(|_| Game::default()).collect();
     let (mut ids, mut hosts) = (BTreeMap::new(), Vec::new());
-    let (mut killed_at, mut worst_loss) = (Instant::now(), Duration::ZERO);
     for life in 0..=kills {
         let mut server = Server::start(&[&flag(folder.path()), "--seed=1"]);
-        let (addr, last_kill) = (server.addr("tarot"), killed_at);
+        let addr = server.addr("tarot");
         // One player in turn opens a new table, so that tokens are given out in every life.
         games_of[(life % PLAYERS) as usize].ticket = None;
         thread::scope(|scope| {
@@ -54,14 +55,12 @@ fn sigkill_loses_no_token_and_no_result_and_repeats_no_id_and_no_shuffle() {
                 }
                 thread::sleep(Duration::from_millis(300).min(end - Instant::now()));
             }
-            killed_at = Instant::now();
             server.process.signal("KILL");
         });
-        let losses = games_of.iter_mut().filter_map(|game| game.lost_since.take());
-        worst_loss = losses.map(|since| last_kill - since).fold(worst_loss, Duration::max);
     }
     let hands: Vec<_> = games_of.iter().flat_map(|game| &game.hands).collect();
     assert_eq!(BTreeSet::from_iter(&hands).len(), hands.len(), "a shuffle came twice");
+    let worst_loss = games_of.iter().map(|game| game.worst_loss).max().unwrap();
     let recorded = parse_records(&records(folder.path(), &[])).unwrap().len();
     println!(
         "{} deals, {recorded} recorded, {} ids; at most {worst_loss:?} lost",
@@ -87,6 +86,7 @@ impl Game {
             self.note(&seat.account);
             thread::sleep(pause);
             if seat.step().is_err() {
+                self.cut_at = Some(Instant::now());
                 return self.note(&seat.account);
             }
         }
@@ -100,7 +100,8 @@ impl Game {
             assert!(self.told.deal.iter().zip(&restored.deal).all(|(told, kept)| told == kept));
         }
         let lost = self.heard_at.split_off(&(restored.number, restored.deal.len() + 1));
-        self.lost_since = lost.into_values().min();
+        let loss = self.cut_at.zip(lost.into_values().min()).map(|(cut, since)| cut - since);
+        self.worst_loss = self.worst_loss.max(loss.unwrap_or_default());
     }
 
     fn note(&mut self, account: &Account) {
