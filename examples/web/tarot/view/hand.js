@@ -95,13 +95,12 @@ function arrange(cards, elements) {
   const edge = Number(getComputedStyle(hand).getPropertyValue("--least-edge"));
   const fits = 1 + (hand.clientWidth / elements[0].offsetWidth - 1) / edge;
   const behind = cards.length > fits ? rowBreak(cards, fits) : 0;
-  const gaps = Math.max(2, behind, cards.length - behind) - 1;
   elements.forEach((element, at) => {
-    const middle = (at < behind ? behind - 1 : behind + cards.length - 1) / 2;
+    const [first, last] = at < behind ? [0, behind - 1] : [behind, cards.length - 1];
     set(element, {
       "--at": at,
-      "--from-middle": at - middle,
-      "--gaps": gaps,
+      "--from-middle": at - (first + last) / 2,
+      "--gaps": Math.max(1, last - first),
       "--behind": Number(at < behind),
     });
   });
