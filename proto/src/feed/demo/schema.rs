@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Rate;
 use crate::feed::{Audience, Caller, Command, EntityId, Property, Rpc, Template};
 
+/// Speed is limited by the clock, so steps may come at any frame rate.
+const STEPS: Rate = Rate::new(5000, 1000);
+
 /// A client's own entity.
-pub const AVATAR: Template = Template::new(1).steerable().rewindable().with(&[
+pub const AVATAR: Template = Template::new(1).steerable_at(STEPS).rewindable().with(&[
     SAY.rule(),
     TAG.rule(),
     CLOAK.rule(),

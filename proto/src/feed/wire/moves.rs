@@ -39,7 +39,8 @@ impl Scale {
                 (f64::from(value) * f64::from(steps) + 0.5f64.copysign(value.into())) as i32
             }
         };
-        Placement { coordinates: pose.position.map(coordinate), rotation: pose.rotation }
+        let Pose { position: [x, y, z], rotation } = pose;
+        Placement { coordinates: [coordinate(x), coordinate(y), coordinate(z)], rotation }
     }
 
     /// What `placement` stands for.
@@ -138,33 +139,35 @@ pub struct Code {
 }
 
 impl Code {
-    /// The change from one placement to another, which is empty if there is none.
+    /// Becomes the change from one placement to another, which is empty if there is none. Written
+    /// in place, as copying bytes that were just stored one by one stalls the processor.
     #[inline]
-    pub fn between(from: Placement, to: Placement) -> Code {
+    pub fn set(&mut self, from: Placement, to: Placement) {
         let deltas: [i32; 3] =
             array::from_fn(|axis| to.coordinates[axis].wrapping_sub(from.coordinates[axis]));
         let turned = from.rotation != to.rotation;
         if !deltas.iter().all(|delta| (-64..64).contains(delta)) {
-            return Code::long(0, deltas, turned.then_some(to.rotation));
+            return self.set_long(0, deltas, turned.then_some(to.rotation));
         }
         let [x, y, z] = deltas.map(|delta| delta.cast_unsigned() & 0x7f);
         let flags = u32::from(turned) * u32::from(ROTATION);
         let word = flags | x << 3 | y << 10 | z << 17 | u32::from(to.rotation) << 24;
-        let mut code = Code { len: u8::from(from != to) * 3 + u8::from(turned), ..Code::default() };
-        code.bytes[..4].copy_from_slice(&word.to_le_bytes());
-        code
+        self.bytes[..4].copy_from_slice(&word.to_le_bytes());
+        self.len = u8::from(x | y | z != 0 || turned) * 3 + u8::from(turned);
     }
 
     pub fn absolute(to: Placement) -> Code {
-        Code::long(ABSOLUTE, to.coordinates, Some(to.rotation))
+        let mut code = Code::default();
+        code.set_long(ABSOLUTE, to.coordinates, Some(to.rotation));
+        code
     }
 
     pub fn len(&self) -> usize {
         self.len.into()
     }
 
-    fn long(mut flags: u8, numbers: [i32; 3], rotation: Option<u8>) -> Code {
-        let (mut bytes, mut len) = ([0; CODE_BYTES], 1);
+    fn set_long(&mut self, mut flags: u8, numbers: [i32; 3], rotation: Option<u8>) {
+        let (bytes, mut len) = (&mut self.bytes, 1);
         for (axis, number) in numbers.into_iter().enumerate().filter(|&(_, number)| number != 0) {
             flags |= X << axis;
             len += write_var((number << 1 ^ number >> 31).cast_unsigned(), &mut bytes[len..]);
@@ -175,7 +178,7 @@ impl Code {
             len += 1;
         }
         bytes[0] = flags | LONG;
-        Code { bytes, len: len as u8 }
+        self.len = len as u8;
     }
 }
 

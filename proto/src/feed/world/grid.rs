@@ -116,7 +116,7 @@ impl Grid {
             entry.before = [f32::NAN; 3];
         }
         let mut displaced = None;
-        if cell.place != place {
+        if (0..3).any(|axis| cell.place[axis] != place[axis]) {
             let (room, entry, old) = (cell.room, *entry, *spot);
             *spot = self.insert(room, entry);
             displaced = self.remove(old);
@@ -158,10 +158,18 @@ impl Grid {
         }
     }
 
+    /// A number that is mostly close for positions that are: their cells' low bits, interleaved.
+    pub fn z_order(&self, position: [f32; 3]) -> u64 {
+        let [x, y, z] = self.place(position).map(|cell| u64::from(cell.cast_unsigned()));
+        let bits = |at: u32| (x >> at & 1) | (y >> at & 1) << 1 | (z >> at & 1) << 2;
+        (0..10).map(|at| bits(at) << (3 * at)).sum()
+    }
+
     /// Cells are centred on the axes, so that a flat world with small bumps lies in one layer.
     #[inline]
-    fn place(&self, position: [f32; 3]) -> [i32; 3] {
-        position.map(|value| (value * self.cells_per_unit + 0.5f32.copysign(value)) as i32)
+    fn place(&self, [x, y, z]: [f32; 3]) -> [i32; 3] {
+        let cell = |value: f32| (value * self.cells_per_unit + 0.5f32.copysign(value)) as i32;
+        [cell(x), cell(y), cell(z)]
     }
 
     fn open(&mut self, room: Room, place: [i32; 3]) -> usize {

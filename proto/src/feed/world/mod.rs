@@ -78,8 +78,8 @@ pub struct World {
     moved: Vec<usize>,
     changed: Vec<usize>,
     restless: VecDeque<usize>,
-    /// The scenes that this tick has yet to serve.
-    unserved: VecDeque<usize>,
+    /// The scenes that this tick has yet to serve, each after its place in the order.
+    unserved: Vec<(u64, usize)>,
     pub(super) kicked: VecDeque<(ClientId, String)>,
     wants_tick: bool,
     ticked_at: Time,
@@ -158,7 +158,7 @@ impl World {
             moved: Vec::new(),
             changed: Vec::new(),
             restless: VecDeque::new(),
-            unserved: VecDeque::new(),
+            unserved: Vec::new(),
             kicked: VecDeque::new(),
             wants_tick: false,
             ticked_at: Time::ZERO,

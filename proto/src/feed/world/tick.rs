@@ -6,7 +6,7 @@ use super::extent::greater;
 use super::post::Parcel;
 use super::{Entity, World};
 use crate::engine::{Outbox, Time};
-use crate::feed::wire::{Code, ToClient, Version, micros};
+use crate::feed::wire::{ToClient, Version, micros};
 
 /// The bytes of a version 1 Move, framed.
 pub const MOVE_BYTES: usize = 21;
@@ -24,11 +24,14 @@ impl World {
         let most_moved = self.moved.len() > self.entities.len() / 2;
         for (index, scene) in &mut self.scenes {
             scene.unserved = true;
-            self.unserved.push_back(index);
+            let place = scene.sphere.map_or(0, |sphere| self.grid.z_order(sphere.centre));
+            self.unserved.push((place, index));
             if most_moved {
                 scene.moved.copy_from(&scene.filled);
             }
         }
+        // Neighbours read the same entities, which are then still in the cache.
+        self.unserved.sort_unstable();
         // Only the fewer kind are marked one by one, in each scene that holds them.
         let mut mark = |entity: &Entity| {
             for watcher in &entity.watchers {
@@ -59,7 +62,7 @@ impl World {
         if moved {
             let (scale, track) = (self.config.scale, &mut self.tracks[index]);
             track.position = to.position;
-            track.code = Code::between(scale.place(from), scale.place(to));
+            track.code.set(scale.place(from), scale.place(to));
             let step = from.offset_to(to).iter().map(|axis| axis.abs()).sum();
             self.longest_step = greater(step, self.longest_step);
             if entity.template.rewindable {

@@ -58,7 +58,7 @@ impl World {
         };
         while has_time(self)
             && moves < MOVES_PER_TURN
-            && let Some(scene) = self.unserved.pop_front()
+            && let Some((_, scene)) = self.unserved.pop()
         {
             moves += self.serve(scene, out);
         }
