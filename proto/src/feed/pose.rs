@@ -37,6 +37,12 @@ impl Pose {
         array::from_fn(|axis| other.position[axis] - self.position[axis])
     }
 
+    /// Whether no axis is infinite or NaN.
+    #[inline]
+    pub fn is_finite(self) -> bool {
+        self.position.iter().all(|value| value.is_finite())
+    }
+
     /// How far away `other` is.
     pub fn distance(self, other: Pose) -> f32 {
         libm::sqrtf(distance_squared(self.position, other.position))

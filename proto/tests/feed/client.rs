@@ -124,6 +124,7 @@ fn a_server_that_says_what_cannot_be_ends_the_replica() {
     let (entity, placement) = (EntityId(1), Placement::default());
     let cases = [
         (ToClient::Destroy { entity }, Ending::Malformed),
+        (ToClient::Spawn { entity, template: 0, pose: at(f32::NAN) }, Ending::Malformed),
         (ToClient::Moves { time: 0, records: &[0, 0, 0] }, Ending::Malformed),
         (ToClient::Moves { time: 0, records: &[0] }, Ending::Malformed),
         (ToClient::Rpc { entity, rpc: 0, data: &[] }, Ending::Malformed),

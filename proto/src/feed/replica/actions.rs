@@ -25,7 +25,7 @@ impl Replica {
         let entity = self.playing_with(id)?;
         let from = if two { entity.predicted } else { entity.owned.then(|| entity.pose()) };
         let pose = Pose { rotation, ..from.ok_or(ReplicaError::Forbidden)?.moved(by) };
-        if !pose.position.iter().all(|value| value.is_finite()) {
+        if !pose.is_finite() {
             return Err(ReplicaError::NotFinite);
         }
         (entity.predicted, entity.echoes) = (Some(pose), (ECHOES, Time::ZERO));

@@ -63,7 +63,7 @@ impl Replica {
     fn apply(&mut self, now: Time, packet: ToClient<'_>) -> Result<Option<ReplicaEvent>, Ending> {
         Ok(match packet {
             ToClient::Spawn { entity, template, pose } => {
-                self.spawn(entity, template, pose)?;
+                self.spawn(entity, template, finite(pose)?)?;
                 Some(ReplicaEvent::Spawned(entity))
             }
             ToClient::Enter { entity, template, slot, placement } => {
@@ -76,7 +76,7 @@ impl Replica {
                 self.entities.remove(index);
                 Some(ReplicaEvent::Destroyed(entity))
             }
-            ToClient::Move { entity, pose } => self.move_one(now, entity, pose)?,
+            ToClient::Move { entity, pose } => self.move_one(now, entity, finite(pose)?)?,
             ToClient::Moves { time, records } => {
                 self.move_many(from_micros(time), records)?;
                 None
@@ -90,7 +90,7 @@ impl Replica {
                 Some(ReplicaEvent::Owned(entity, owned))
             }
             ToClient::Correction { entity, step, pose } => {
-                let pose = self.replay(entity, step, pose);
+                let pose = self.replay(entity, step, finite(pose)?);
                 let before = self.remote(entity)?.predicted.replace(pose);
                 before.filter(|&before| before != pose).map(|_| ReplicaEvent::Corrected(entity))
             }
@@ -145,7 +145,7 @@ impl Replica {
         if slot >= self.config.max_entities {
             return Err(Ending::TooLarge);
         }
-        let (pose, known) = (self.scale.pose(placement), self.by_id.get(&id).copied());
+        let (pose, known) = (finite(self.scale.pose(placement))?, self.by_id.get(&id).copied());
         let index = known.map_or_else(|| self.spawn(id, template, pose), Ok)?;
         self.unseat(index);
         self.by_slot.resize(self.by_slot.len().max(slot + 1), None);
@@ -173,7 +173,7 @@ impl Replica {
             let index = self.by_slot.get(record.slot as usize).copied().flatten();
             let remote = &mut self.entities[index.ok_or(Malformed)? as usize];
             remote.placement = record.apply(remote.placement);
-            remote.arrive(time, self.scale.pose(remote.placement), pace);
+            remote.arrive(time, finite(self.scale.pose(remote.placement))?, pace);
         }
         Ok(())
     }
@@ -202,6 +202,10 @@ impl Replica {
     fn remote(&mut self, id: EntityId) -> Result<&mut Remote, Malformed> {
         Ok(&mut self.entities[*self.by_id.get(&id).ok_or(Malformed)?])
     }
+}
+
+fn finite(pose: Pose) -> Result<Pose, Malformed> {
+    pose.is_finite().then_some(pose).ok_or(Malformed)
 }
 
 impl Remote {

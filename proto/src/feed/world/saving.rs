@@ -102,6 +102,9 @@ impl World {
     ) -> Result<(), RestoreError> {
         assert!(self.ids_given == 0 && self.clients_admitted == 0, "only a new world is restored");
         let contents = open(bytes)?;
+        if contents.clients_admitted > u64::MAX / 2 {
+            return Err(RestoreError::damaged(b"world", "it has no client id left"));
+        }
         self.config.first_id = contents.first_id;
         self.ids_given = contents.ids_given.min(IDS);
         (self.id_limit, self.clients_admitted) = (Some(self.ids_given), contents.clients_admitted);
