@@ -46,6 +46,7 @@ impl Client {
             Role::OldBrowser => Box::new(ogc::OldBrowser::new(stage)),
             Role::Person => Box::new(tarot::Person::new(number, stage)),
             Role::Player => Box::new(feed::Player::new(ip, stage)),
+            Role::Tagger => Box::new(feed::Tagger::default()),
             Role::Visitor => Box::new(visitor::Visitor::default()),
             Role::Vandal => Box::new(vandal::Vandal::new(stage)),
         };

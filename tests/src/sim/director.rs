@@ -12,6 +12,7 @@ use oudler_proto::{bundle, feed, ogc, tarot, web};
 
 use super::Report;
 use super::client::Client;
+use super::feed::{CHAOS, CHAOS_PORT};
 use super::plan::{Mishap, Plan, Role};
 use super::server::{Health, Server};
 use super::stage::{Dice, Phase, SERVER, Shared, Stage};
@@ -58,6 +59,7 @@ impl Director {
         let registry = world.bind(server, ogc::PORT, bundle::OGC);
         world.listen(server, tarot::PORT, bundle::TAROT, tarot::FRAMING);
         world.listen(server, feed::PORT, bundle::FEED, feed::FRAMING);
+        world.listen(server, CHAOS_PORT, CHAOS, feed::FRAMING);
         world.listen(server, web::PORT, bundle::WEB, web::FRAMING);
         let tapped = stage.clone();
         world.set_tap(move |from, to: SocketAddr, payload| {
@@ -196,7 +198,7 @@ impl Director {
             self.world.stop(self.server);
             self.world.run_for(Duration::ZERO);
         }
-        self.world.with(self.server, |server, now, _| server.die(now, cleanly));
+        self.world.with(self.server, |server, now, out| server.die(now, cleanly, out));
         self.world.crash(self.server);
         self.is_server_up = false;
     }

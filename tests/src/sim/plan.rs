@@ -40,6 +40,7 @@ pub enum Role {
     OldBrowser,
     Person,
     Player,
+    Tagger,
     Visitor,
     Vandal,
 }
@@ -109,7 +110,7 @@ impl Plan {
             has_store: !dice.one_in(6),
             registry: registry(dice),
             tarot: tarot(dice),
-            feed: feed(dice, population),
+            feed: feed(dice),
             population,
         }
     }
@@ -123,7 +124,7 @@ fn cast(dice: &mut Dice, crowd: usize) -> Vec<Role> {
         &[Person, Person, Person, Person],
         &[Player, Player, Player],
         &[Person],
-        &[Visitor],
+        &[Visitor, Tagger],
         &[Vandal],
     ];
     let mut roles = dice.pick(&troupes[..4]).to_vec();
@@ -212,7 +213,7 @@ fn tarot(dice: &mut Dice) -> tarot::ServerConfig {
     config
 }
 
-fn feed(dice: &mut Dice, population: usize) -> feed::ServerConfig {
+fn feed(dice: &mut Dice) -> feed::ServerConfig {
     let mut config = feed::ServerConfig {
         tick: Duration::from_millis(dice.pick(&[50, 100, 250, 250])),
         scale: dice.pick(&[Scale(64), Scale(4), Scale::EXACT]),
@@ -220,8 +221,8 @@ fn feed(dice: &mut Dice, population: usize) -> feed::ServerConfig {
         view_margin: dice.pick(&[0.0, 0.1]),
         ..feed::ServerConfig::default()
     };
-    if dice.one_in(3) && population < 1000 {
-        config.max_backlog = 20 << 10;
+    if dice.one_in(3) {
+        config.max_backlog = 128 << 10;
     }
     if dice.one_in(3) {
         config.grace = dice.millis(100..=5_000);

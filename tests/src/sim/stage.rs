@@ -14,7 +14,7 @@ use rand::RngExt;
 
 use super::plan::Plan;
 use super::server::Disk;
-use super::{ogc, tarot};
+use super::{feed, ogc, tarot};
 
 pub const SERVER: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 
@@ -40,6 +40,7 @@ pub struct Stage {
     pub disk: Disk,
     pub registry: ogc::Model,
     pub ledger: tarot::Ledger,
+    pub archive: feed::Archive,
     pub digest: DefaultHasher,
     pub counts: Counts,
 }
@@ -53,6 +54,7 @@ impl Stage {
             disk: Disk::default(),
             registry: ogc::Model::new(plan.registry.clone()),
             ledger: tarot::Ledger::default(),
+            archive: feed::Archive::default(),
             digest: DefaultHasher::new(),
             counts: Counts::default(),
             plan,

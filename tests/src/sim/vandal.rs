@@ -9,6 +9,7 @@ use oudler_proto::{feed, ogc, tarot, web};
 use rand::RngExt;
 
 use super::client::{Actor, Out};
+use super::feed::CHAOS_PORT;
 use super::stage::{Dice, Phase, SERVER, Stage};
 
 const OGC: &[&[u8]] = &[
@@ -79,8 +80,13 @@ enum Habit {
 
 impl Vandal {
     pub fn new(stage: &mut Stage) -> Vandal {
-        let targets =
-            [(ogc::PORT, OGC), (tarot::PORT, TAROT), (feed::PORT, FEED), (web::PORT, WEB)];
+        let targets = [
+            (ogc::PORT, OGC),
+            (tarot::PORT, TAROT),
+            (feed::PORT, FEED),
+            (CHAOS_PORT, FEED),
+            (web::PORT, WEB),
+        ];
         let (port, phrases) = stage.dice.pick(&targets);
         let habits = [Habit::Babble, Habit::Babble, Habit::Flood, Habit::Trickle, Habit::Hoard];
         let habit = stage.dice.pick(&habits);

@@ -22,10 +22,10 @@ pub struct Chaos {
     dice: Dice,
     population: usize,
     /// Some may have gone with their owner.
-    entities: Vec<EntityId>,
+    pub(super) entities: Vec<EntityId>,
     counts: BTreeMap<EntityId, u32>,
-    given: BTreeSet<EntityId>,
-    beacons: BTreeSet<EntityId>,
+    pub(super) given: BTreeSet<EntityId>,
+    pub(super) beacons: BTreeSet<EntityId>,
     hidden: BTreeSet<(ClientId, EntityId)>,
     clients: BTreeMap<ClientId, (IpAddr, View)>,
 }
@@ -98,7 +98,10 @@ impl Chaos {
                 *count += 1;
                 world.call(id, COUNT, count)?;
             }
-            (7, _) => world.call(id, NOISE, &vec![0; self.dice.pick(&[0, 0, 100, 8_000])][..])?,
+            (7, _) if self.dice.one_in(20) => {
+                (0..8).try_for_each(|_| world.call(id, NOISE, &[0; 8_000][..]))?;
+            }
+            (7, _) => world.call(id, NOISE, &vec![0; self.dice.pick(&[0, 100, 1_000])][..])?,
             (8 | 9, _) => world.set(id, COLOUR, &(self.dice.below(1 << 20) as u32))?,
             (10, _) => world.set(id, PURSE, &(self.dice.below(1 << 20) as u32))?,
             (11 | 12, _) if ownable => world.transfer(id, client)?,
@@ -257,7 +260,7 @@ impl Game for Chaos {
     }
 }
 
-fn is(entity: &Entity, template: &Template) -> bool {
+pub fn is(entity: &Entity, template: &Template) -> bool {
     entity.template().id() == template.id()
 }
 

@@ -1,18 +1,26 @@
-//! A game that does all that a game may, and its players.
+//! A game that does all that a game may, served beside the bundle, and the players of both feeds.
 //!
 //! Its world vouches for itself: a pose carries a checksum, calls are numbered, and some templates
 //! are never to be seen. So a replica can be checked at each packet, however far behind it is.
 
+mod archive;
 mod chaos;
 mod player;
+mod tagger;
 
+use oudler_proto::engine::Service;
 use oudler_proto::feed::{
     Audience, Caller, Command, EntityId, Pose, Property, Rpc, Rule, Template,
 };
 
+pub use self::archive::Archive;
 pub use self::chaos::Chaos;
 pub use self::player::Player;
+pub use self::tagger::Tagger;
 use super::stage::Dice;
+
+pub const CHAOS: Service = Service(9);
+pub const CHAOS_PORT: u16 = 4249;
 
 /// Moved by the server alone, to [sealed](seal) poses.
 const ROCK: Template = Template::new(1).claimable().outlives_owner().with(RULES);

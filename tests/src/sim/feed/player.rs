@@ -10,7 +10,9 @@ use oudler_proto::feed::{
     ReplicaEvent,
 };
 
-use super::{COLOUR, COUNT, GHOST, LOOK, PAWN, POKE, PURSE, SHOUT, VAULT, seal, stride};
+use super::{
+    CHAOS_PORT, COLOUR, COUNT, GHOST, LOOK, PAWN, POKE, PURSE, SHOUT, VAULT, seal, stride,
+};
 use crate::sim::client::{Actor, Out};
 use crate::sim::server::Server;
 use crate::sim::stage::{Dice, Phase, Stage};
@@ -50,15 +52,7 @@ impl Player {
                 stage.counts.add("feed: slow readers closed");
             }
             ReplicaEvent::Ended(why) => {
-                let fair = match why {
-                    Ending::Dismissed(reason, _) => reason != Reason::Malformed,
-                    _ => matches!(why, Ending::Left | Ending::Silent | Ending::Closed(_)),
-                };
-                assert!(
-                    fair,
-                    "an honest replica of {:?} at {} ended: {why}",
-                    self.version, self.ip
-                );
+                check_ending(&why);
                 self.replica = None;
             }
             _ => {}
@@ -67,7 +61,7 @@ impl Player {
 
     /// How the replica differs from what `client` should have.
     fn differs(&self, replica: &Replica, client: ClientId, server: &Server) -> Option<String> {
-        let (game, world) = (server.feed().game(), server.feed().world());
+        let (game, world) = (server.chaos().game(), server.chaos().world());
         if let Some(stray) = replica.entities().find(|it| world.entity(it.id()).is_none()) {
             return Some(format!("keeps {stray:?}"));
         }
@@ -117,7 +111,7 @@ impl Actor for Player {
 
     fn whim(&mut self, _: Time, stage: &mut Stage, out: &mut Out<'_>) {
         let Some(replica) = &mut self.replica else {
-            let server = stage.dice.endpoint(feed::PORT, feed::FRAMING, "/feed");
+            let server = stage.dice.endpoint(CHAOS_PORT, feed::FRAMING, "/chaos");
             let config = ReplicaConfig { version: self.version, ..ReplicaConfig::new(server) };
             self.counts.clear();
             return self.replica = Some(Child::new(Replica::new(config)));
@@ -129,7 +123,7 @@ impl Actor for Player {
     }
 
     fn unsettled(&self, server: &Server, _: &Stage) -> Option<String> {
-        let (game, world) = (server.feed().game(), server.feed().world());
+        let (game, world) = (server.chaos().game(), server.chaos().world());
         let replica = self.replica.as_ref().map(Child::machine).filter(|it| it.is_connected());
         let mut clients = game.clients_at(self.ip).filter(|&client| world.is_connected(client));
         match (replica, clients.next()) {
@@ -138,6 +132,14 @@ impl Actor for Player {
             _ => Some("is not connected".into()),
         }
     }
+}
+
+pub fn check_ending(why: &Ending) {
+    let fair = match why {
+        Ending::Dismissed(reason, _) => *reason != Reason::Malformed,
+        _ => matches!(why, Ending::Left | Ending::Silent | Ending::Closed(_)),
+    };
+    assert!(fair, "an honest replica ended: {why}");
 }
 
 fn check(remote: &Remote) {

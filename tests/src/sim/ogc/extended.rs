@@ -171,10 +171,7 @@ impl Actor for Browser {
     fn whim(&mut self, now: Time, stage: &mut Stage, out: &mut Out<'_>) {
         let (dice, active) = (&mut stage.dice, stage.phase < Phase::Rest);
         let command = match dice.below(24) {
-            0 if active => {
-                self.filter = any_filter(dice);
-                BrowserCommand::SetFilter(self.filter.clone())
-            }
+            0 if active => BrowserCommand::SetFilter(any_filter(dice)),
             1 if active && !self.mirror.is_empty() => {
                 BrowserCommand::Meet(self.mirror[dice.below(self.mirror.len())].clone())
             }
@@ -182,8 +179,13 @@ impl Actor for Browser {
             3..10 if !self.follows => BrowserCommand::Refresh,
             _ => return,
         };
-        let events = self.browser.command(now, command, out).collect();
+        let events = self.browser.command(now, command.clone(), out).collect();
         self.follow(events, stage);
+        // The events that empty the table are still about the old filter's rows.
+        if let BrowserCommand::SetFilter(filter) = command {
+            assert_eq!(self.mirror, [], "rows outlive their filter");
+            self.filter = filter;
+        }
     }
 
     fn unsettled(&self, server: &Server, _: &Stage) -> Option<String> {

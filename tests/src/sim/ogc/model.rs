@@ -274,18 +274,23 @@ impl Model {
     }
 
     fn compare(&mut self, real: &Registry) {
-        let (mut expected, mut own) = (self.rows.iter().map(|row| row.listing.borrowed()), None);
+        let (mut expected, mut own) =
+            (self.rows.iter().map(|row| row.listing.borrowed()), Vec::new());
         for listing in real.games(SERVER) {
             if listing.origin == Origin::Own {
-                own = Some(listing);
+                own.push(listing);
             } else {
                 assert_eq!(Some(listing), expected.next(), "the registry differs from its model");
             }
         }
         assert_eq!(None, expected.next(), "the registry differs from its model");
         drop(expected);
-        // Only the newest can have changed.
-        own.into_iter().for_each(|listing| self.remember(None, 0, &listing.owned()));
+        for listing in own {
+            if self.touched.insert(listing.id, self.now).is_none() {
+                self.sent.check_unused(listing.id);
+            }
+            self.remember(None, 0, &listing.owned());
+        }
     }
 }
 

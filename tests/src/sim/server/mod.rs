@@ -1,5 +1,6 @@
 //! The server's process: the bundle, the application around it, and the checks of each step.
 
+mod boot;
 mod contract;
 mod disk;
 
@@ -7,25 +8,24 @@ use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use oudler_proto::bundle::{self, Bundle, Command, Event, Parts};
-use oudler_proto::engine::{Child, Engine, Input, Machine, Payload, Restore, Stored, Time};
-use oudler_proto::feed;
-use oudler_proto::ogc::{Game, Registry, RegistryEvent};
+use oudler_proto::bundle::{Bundle, Command, Event};
+use oudler_proto::engine::{Child, Input, Machine, Time};
+use oudler_proto::feed::{self, demo::Tag};
+use oudler_proto::ogc::{Registry, RegistryEvent};
 use oudler_proto::tarot::bot::Budget;
 use oudler_proto::tarot::rules::{Action, Card};
-use oudler_proto::tarot::{self, ServerCommand, ServerEvent, Thought};
-use oudler_proto::web::{self, Upgrade};
+use oudler_proto::tarot::{ServerCommand, ServerEvent, Thought};
 
 use self::contract::Contract;
 pub use self::disk::{Disk, Health, Part};
 use super::client::Out;
 use super::feed::Chaos;
-use super::stage::{Dice, Phase, Shared, Stage};
+use super::stage::{Phase, Shared, Stage};
 use super::visitor;
 
 pub struct Server {
     bundle: Child<Bundle>,
-    feed: Child<feed::Server<Chaos>>,
+    chaos: Child<feed::Server<Chaos>>,
     /// When the game next changes its world from outside a tick.
     next_meddling: Option<Time>,
     contract: Contract,
@@ -39,47 +39,16 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts a process from what is on the disk. Its clock must start at zero.
-    pub fn boot(shared: &Shared, wall: Duration) -> Engine<Server> {
-        let bundle = {
-            let stage = &mut *shared.borrow_mut();
-            let mut registry = Registry::new(stage.plan.registry.clone(), stage.dice.seed());
-            let mut tarot = tarot::Server::new(stage.plan.tarot.clone(), stage.dice.seed());
-            if stage.plan.has_store {
-                restore(&mut registry, wall, stage.disk.stored(Part::Registry));
-                restore(&mut tarot, wall, stage.disk.stored(Part::Tarot));
-            }
-            let durable = stage.is_durable();
-            stage.registry.restarted(wall, &registry, durable, &mut stage.counts);
-            Bundle::new(Parts {
-                registry: Some(registry),
-                tarot: Some(tarot),
-                web: Some(web::Server::new(web_config())),
-                ..Parts::default()
-            })
-        };
-        let feed = {
-            let Stage { plan, dice, .. } = &mut *shared.borrow_mut();
-            let game = Chaos::new(Dice(dice.seed().random()), plan.population);
-            feed::Server::new(game, plan.feed.clone(), dice.seed())
-        };
-        let game = Game::new("oudler-tarot");
-        let advertise = Command::Advertise { service: bundle::TAROT, port: tarot::PORT, game };
-        Engine::new(Server {
-            bundle: Child::new(bundle),
-            feed: Child::serving(bundle::FEED, feed),
-            next_meddling: None,
-            contract: Contract::default(),
-            answers: VecDeque::from([(Time::ZERO, advertise)]),
-            next_write: None,
-            wall_origin: wall,
-            stage: shared.clone(),
-        })
-    }
-
     /// The process ends. After a clean stop, it first finishes its writes.
-    pub fn die(&mut self, now: Time, cleanly: bool) {
+    pub fn die(&mut self, now: Time, cleanly: bool, out: &mut Out<'_>) {
         let stage = &mut *self.stage.borrow_mut();
+        self.chaos.with(out, |feed, _| {
+            let (game, world) = feed.parts_mut();
+            if cleanly {
+                stage.archive.save(game, world, true);
+            }
+            stage.archive.close(game);
+        });
         let writes = if cleanly { usize::MAX } else { stage.dice.below(2) };
         for _ in 0..writes.min(stage.disk.backlog()) {
             write(stage, Duration::ZERO);
@@ -93,8 +62,12 @@ impl Server {
         self.bundle.machine().registry().expect("the bundle has a registry")
     }
 
-    pub fn feed(&self) -> &feed::Server<Chaos> {
-        self.feed.machine()
+    pub fn chaos(&self) -> &feed::Server<Chaos> {
+        self.chaos.machine()
+    }
+
+    pub fn tag(&self) -> &feed::Server<Tag> {
+        self.bundle.machine().feed().expect("the bundle has a feed")
     }
 
     /// Checks that nothing is left of clients who have long been gone.
@@ -109,8 +82,10 @@ impl Server {
             let keys: Vec<_> = records.map(|key| key.escape_ascii().to_string()).collect();
             assert!(keys.len() <= 1, "{part:?} leaves records in its store: {keys:?}");
         }
-        let (feed, mut entities) = (self.feed().stats(), self.feed().world().entities());
-        assert_eq!((feed.clients, feed.away, feed.views), (0, 0, 0), "the feed leaks");
+        for feed in [self.chaos().stats(), self.tag().stats()] {
+            assert_eq!((feed.clients, feed.away, feed.views), (0, 0, 0), "a feed leaks");
+        }
+        let mut entities = self.chaos().world().entities().chain(self.tag().world().entities());
         assert!(entities.all(|it| it.owner().is_none()), "an entity's owner has long gone");
         assert_eq!(self.deadline(), None, "an idle server wakes");
     }
@@ -144,6 +119,7 @@ impl Server {
                 let at = now + stage.dice.millis(1..=500);
                 self.answer(at, Command::Web(visitor::answer(&query)));
             }
+            Event::Feed(_) => {}
             other => panic!("the server raised {other:?}"),
         }
         self.plan_write(now, stage);
@@ -172,8 +148,10 @@ impl Machine for Server {
         let events: Vec<_> = self.bundle.handle(now, input, out).collect();
         stage.registry.step(now, Some(input), self.registry(), &mut stage.counts);
         events.into_iter().for_each(|event| self.on_event(now, event, stage));
-        self.feed.handle(now, input, out);
-        if self.feed().players() > 0 && self.next_meddling.is_none() && !self.feed().game().resting
+        self.chaos.handle(now, input, out);
+        if self.chaos().players() > 0
+            && self.next_meddling.is_none()
+            && !self.chaos().game().resting
         {
             self.next_meddling = Some(now + stage.dice.millis(20..=2_000));
         }
@@ -186,7 +164,13 @@ impl Machine for Server {
                 game.resting = resting;
                 game.meddle(world);
             };
-            self.feed.command(now, Box::new(meddle), out);
+            self.chaos.command(now, Box::new(meddle), out);
+            if stage.dice.one_in(30) {
+                self.chaos.with(out, |feed, _| {
+                    let (game, world) = feed.parts_mut();
+                    stage.archive.save(game, world, false);
+                });
+            }
         }
         while let Some((_, command)) = self.answers.pop_front_if(|(due, _)| *due <= now) {
             self.order(now, command, stage, out);
@@ -203,14 +187,8 @@ impl Machine for Server {
 
     fn deadline(&self) -> Option<Time> {
         let answer = self.answers.front().map(|&(due, _)| due);
-        let machines = Time::earliest([self.bundle.deadline(), self.feed.deadline()]);
+        let machines = Time::earliest([self.bundle.deadline(), self.chaos.deadline()]);
         Time::earliest([machines, answer, self.next_write, self.next_meddling])
-    }
-}
-
-fn restore(machine: &mut impl Restore, wall: Duration, stored: &Stored) {
-    if let Err(why) = machine.restore(Time::ZERO, wall, stored) {
-        panic!("the server cannot read what it saved: {why}");
     }
 }
 
@@ -237,16 +215,5 @@ fn think(mut thought: Thought, stage: &mut Stage) -> Option<ServerCommand> {
             thought.budget = if roll < 12 { Budget(300) } else { Budget::ZERO };
             Some(thought.think())
         }
-    }
-}
-
-fn web_config() -> web::Config {
-    web::Config {
-        assets: vec![visitor::PAGE],
-        upgrades: vec![
-            Upgrade { path: "/tarot", service: bundle::TAROT, payload: Payload::Text },
-            Upgrade { path: "/feed", service: bundle::FEED, payload: Payload::Binary },
-        ],
-        ..web::Config::default()
     }
 }
