@@ -250,3 +250,17 @@ fn a_search_goes_on_where_it_stopped() {
     }
     assert_eq!(found, Vec::from_iter((2..=500).step_by(2)));
 }
+
+#[test]
+fn a_game_that_keeps_changing_its_name_holds_up_no_browser() {
+    let mut desk = Desk::new();
+    desk.game(far(1), "Go", 0);
+    desk.send(far(0), "LISTGAMES:Go");
+    (0..5000).for_each(|_| ["Go", "Chess"].into_iter().for_each(|it| desk.game(far(1), it, 0)));
+    desk.game(far(2), "Go", 0);
+    desk.take(far(0));
+    desk.run_for(SECOND);
+    assert_eq!(desk.ids(far(0)), [-1, 2]);
+    desk.send(far(0), "LISTGAMES:Go");
+    assert_eq!(desk.ids(far(0)), [-1, 2], "a repeat repairs it once");
+}

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 
 use super::kinds::Kinds;
 use super::log::{Log, Name};
-use crate::engine::{Encode, KeyedHasher, Route, Time};
+use crate::engine::{Encode, KeyedHasher, KeyedMap, Route, Time};
 use crate::ogc::filter::Traits;
 use crate::ogc::wire::extended::{Item, Nonce, Record};
 use crate::ogc::{Address, Game, Listing, Origin, RegistryConfig};
@@ -35,6 +35,8 @@ pub(super) struct Store {
     by_id: HashTable<u32>,
     tombstones: VecDeque<Tombstone>,
     max_tombstones: usize,
+    /// The position of the last tombstone of each game that has left a name and not come back.
+    renamings: KeyedMap<(u32, Name), u64>,
     /// The addresses of ours that hosts have asked, so that a slot holds one in a byte.
     locals: Vec<IpAddr>,
     scratch: Vec<u8>,
@@ -81,7 +83,7 @@ impl Store {
         let reserved = config.plain.games.total.max(config.proven.games.total).min(MAX_RESERVED);
         Store {
             log: Log::default(),
-            kinds: Kinds::new(hasher),
+            kinds: Kinds::new(hasher.clone()),
             head: 0,
             horizon: 0,
             news: Vec::new(),
@@ -92,6 +94,7 @@ impl Store {
             ids_used: u64::from(config.first_id.clamp(1, MAX_ID) - 1),
             tombstones: VecDeque::new(),
             max_tombstones: config.tombstones,
+            renamings: KeyedMap::with_hasher(hasher),
             locals: Vec::new(),
             scratch: Vec::new(),
         }
@@ -181,6 +184,7 @@ impl Store {
             self.log.strike(slot);
             if self.kinds.name(old) != name {
                 self.bury(now, slot, self.kinds.name(old), true);
+                self.renamings.remove(&(id, name));
             }
             if kept.is_none() {
                 self.kinds.release(old);
@@ -221,12 +225,16 @@ impl Store {
         self.tombstones.get(first).map_or(self.head, |tombstone| tombstone.position - 1)
     }
 
-    /// Whether a removal holds for a browser of `name`, or of all games.
+    /// Whether a removal holds for a browser of `name`, or of all games. However often a game
+    /// has left a name, only the last time can.
     pub fn concerns(&self, tombstone: &Tombstone, name: Option<Name>) -> bool {
         let Some(name) = name else { return !tombstone.renamed };
-        let bears_name = |slot| self.kinds.name(self.log.get(slot).0.kind) == name;
-        tombstone.name == name
-            && !(tombstone.renamed && self.find_id(tombstone.id).is_some_and(bears_name))
+        tombstone.name == name && (!tombstone.renamed || self.is_last_renaming(tombstone))
+    }
+
+    fn is_last_renaming(&self, tombstone: &Tombstone) -> bool {
+        tombstone.renamed
+            && self.renamings.get(&(tombstone.id, tombstone.name)) == Some(&tombstone.position)
     }
 
     fn bury(&mut self, died: Time, slot: u32, name: Name, renamed: bool) {
@@ -235,6 +243,12 @@ impl Store {
             && let Some(oldest) = self.tombstones.pop_front()
         {
             self.horizon = oldest.position;
+            if self.is_last_renaming(&oldest) {
+                self.renamings.remove(&(oldest.id, oldest.name));
+            }
+        }
+        if renamed {
+            self.renamings.insert((id, name), position);
         }
         self.tombstones.push_back(Tombstone { position, born, died, id, name, renamed });
     }
