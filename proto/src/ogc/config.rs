@@ -137,7 +137,7 @@ pub struct Quota {
     pub per_site: u32,
 }
 
-/// How fast bytes may go out. Each burst must hold at least one datagram.
+/// How fast bytes may go out. A burst too small for a datagram lets one go at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     /// To everyone together.

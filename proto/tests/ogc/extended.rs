@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use oudler_proto::engine::Rate;
 use oudler_proto::ogc::wire::extended::*;
 use oudler_proto::ogc::{Field, Filter, Game, Origin, Refusal};
 
@@ -183,6 +184,18 @@ fn a_proven_address_has_a_budget_too() {
     let answers = (0..60).flat_map(|_| desk.request(far(0), token, Ask::List(list.clone())));
     assert_eq!(answers.last(), Some(Answer::Refused(Refusal::TooFast)));
     assert!((3 << 20..4 << 20).contains(&desk.stats().bytes_sent));
+}
+
+#[test]
+fn a_burst_smaller_than_a_page_slows_a_list_and_does_not_stop_it() {
+    let mut desk = Desk::with(|config| config.proven.bytes.per_address = Rate::new(1000, 1000));
+    (1..=200).for_each(|host| desk.game(far(host), "Go", 0));
+    let (_, list) = first_list(&mut desk, far(0));
+    for _ in 0..2 {
+        assert!(matches!(desk.ask(far(0), Ask::List(list.clone())), Answer::Page(_)));
+        assert_eq!(desk.ask(far(0), Ask::List(list.clone())), Answer::Refused(Refusal::TooFast));
+        desk.run_for(2 * SECOND);
+    }
 }
 
 #[test]

@@ -165,7 +165,12 @@ impl Press {
             return Some(self.send(store, order, out));
         }
         let ip = order.route.remote.ip();
-        let affordable = self.purse.available(now, ip) / weight(ip, MAX_DATAGRAM);
+        let page = weight(ip, MAX_DATAGRAM);
+        let affordable = match self.purse.available(now, ip) / page {
+            // A burst that is smaller than a page pays for one once it is full.
+            0 => u32::from(self.purse.ready_at(ip, page) <= now),
+            pages => pages,
+        };
         order.window = order.window.min(u8::try_from(affordable).unwrap_or(u8::MAX));
         let sent = (order.window > 0).then(|| self.send(store, order, out))?;
         // A search that finds little costs as if each record looked at were a byte sent.
