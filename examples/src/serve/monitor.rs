@@ -62,6 +62,7 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             plain_games: "Games listed in the plain dialect",
             subscribers: "Plain browsers subscribed",
             followers: "Proven browsers following",
+            saving_fails: "1 while the games cannot be saved",
         }
         counters {
             changes: "Changes to the list",

@@ -162,8 +162,10 @@ fn a_store_that_fails_or_is_silent_stops_nothing() {
             false => run.desk.engine.command(Time::ZERO, save.failed().into()),
         }
         assert_eq!(run.desk.announce(far(1), 1, &chess(0)), Ok(1));
+        assert!(run.desk.stats().saving_fails);
         run.desk.saves.extend(silent.then_some(save));
         run.run_for(3 * SECOND);
+        assert!(!run.desk.stats().saving_fails);
         assert_eq!(run.crash(SECOND).ids(), [1]);
     }
 }

@@ -121,6 +121,8 @@ pub struct Stats {
     pub subscribers: usize,
     /// The proven browsers that are following.
     pub followers: usize,
+    /// Whether saves fail or are long overdue.
+    pub saving_fails: bool,
     /// The changes to the list so far. While this stands still, so does the list.
     pub changes: u64,
     /// The games so far that left because their host fell silent.
@@ -208,6 +210,7 @@ impl Registry {
             bytes_sent: self.subscribers.bytes_sent + self.followers.press.bytes_sent,
             subscribers: self.subscribers.audience.len(),
             followers: self.followers.audience.len(),
+            saving_fails: self.games.saver.is_failing(),
             changes: self.games.store.head,
             ..self.stats
         }
