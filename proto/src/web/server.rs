@@ -115,11 +115,15 @@ impl Server {
         out: &mut Out<'_>,
     ) -> Result<(), Response> {
         let refuse = |status, cause| Response::refusal(status, cause);
-        let Some(&Visitor { peer, awaiting: None, .. }) = self.visitors.get(conn) else {
-            // Answers must keep their order; a client that pipelined asks again.
-            out.close(conn);
+        let Some(&mut Visitor { peer, ref mut awaiting, .. }) = self.visitors.get_mut(conn) else {
             return Ok(());
         };
+        if let Some(manner) = awaiting {
+            // Answers must keep their order, so the one that is owed is the last. A client that
+            // pipelined asks again for the rest.
+            manner.keep_alive = false;
+            return Ok(());
+        }
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let request = Request::parse(head, &mut headers).ok_or_else(not_http)?;
         let client = request.client(peer.ip(), &self.config.proxies);

@@ -3,8 +3,9 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use oudler_proto::engine::{ConnectionCaps, Rate};
-use oudler_proto::web::Config;
+use oudler_proto::engine::{ConnectionCaps, Engine, Rate, Service, Time};
+use oudler_proto::sim::Recorder;
+use oudler_proto::web::{Answer, Config, FRAMING, Response, Server};
 
 use crate::site::{Rig, get, upgrade};
 
@@ -23,6 +24,20 @@ fn one_connection_gets_pages_and_answers_in_order() {
     assert!(answers[1].ends_with("\r\n\r\na=1"));
     assert!(answers[2].starts_with("404"));
     assert_eq!(rig.wire.finished, []);
+}
+
+#[test]
+fn a_query_is_answered_though_another_request_comes_first() {
+    let (mut engine, mut wire, now) =
+        (Engine::new(Server::new(Config::default())), Recorder::default(), Time::ZERO);
+    let peer = "192.0.2.1:5000".parse().unwrap();
+    let conn = engine.accept(now, Service::MAIN, peer, FRAMING).unwrap();
+    engine.receive(now, conn, [get("/first", ""), get("/second", "")].concat().as_bytes());
+    assert_eq!(engine.next_event().unwrap().path, "/first");
+    engine.command(now, Answer { conn, response: Response::json("[]".into()) });
+    wire.settle(now, &mut engine, |query| panic!("{query:?}"));
+    assert!(wire.written(conn).ends_with(b"Connection: close\r\n\r\n[]"));
+    assert_eq!(wire.finished, [conn]);
 }
 
 #[test]
