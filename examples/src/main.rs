@@ -1,7 +1,5 @@
 //! The bundled servers and clients, as one program.
 
-#![allow(dead_code)]
-
 mod common;
 mod feed;
 mod ogc;

@@ -1,6 +1,6 @@
 //! Addresses as people type them.
 
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 
 use anyhow::{Context, bail};
 use oudler_runtimes::os_seed;
@@ -12,12 +12,12 @@ pub fn resolve(text: &str, default_port: u16) -> anyhow::Result<SocketAddr> {
     let text = text.trim();
     let place = text.split_once("://").map_or(text, |(_, place)| place).trim_end_matches('/');
     let found = match place.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(ip) => return Ok(SocketAddr::new(ip, default_port)),
+        Ok(ip) => return Ok(reachable(SocketAddr::new(ip, default_port))),
         Err(_) if place.contains(':') => place.to_socket_addrs(),
         Err(_) => (place, default_port).to_socket_addrs(),
     };
     let advice = || format!("cannot find the server {text:?}; give it as HOST or HOST:PORT");
-    found.with_context(advice)?.min_by_key(SocketAddr::is_ipv6).with_context(advice)
+    found.with_context(advice)?.min_by_key(SocketAddr::is_ipv6).map(reachable).with_context(advice)
 }
 
 /// Where a stream client dials, given its `--server`: a TCP address, or a `ws://` URL.
@@ -34,4 +34,13 @@ pub fn endpoint(text: &str, default_port: u16, framing: Framing) -> anyhow::Resu
         }
         _ => bail!("cannot dial {url:?}; give the server as HOST:PORT or ws://HOST:PORT/PATH"),
     }
+}
+
+/// A server that prints a wildcard as its address answers from loopback.
+fn reachable(mut addr: SocketAddr) -> SocketAddr {
+    if addr.ip().is_unspecified() {
+        let v4 = addr.is_ipv4();
+        addr.set_ip(if v4 { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    addr
 }

@@ -38,12 +38,24 @@ pub fn stop_on_signal<C: Send + 'static>(handle: Handle<C>) {
     static INSTALL: Once = Once::new();
     replace_stop(Some(Box::new(move || handle.stop())));
     INSTALL.call_once(|| {
-        let on_signal =
+        let handler =
             || replace_stop(None).map_or_else(|| std::process::exit(INTERRUPTED), |stop| stop());
-        if let Err(error) = ctrlc::set_handler(on_signal) {
+        if let Err(error) = on_signal(handler) {
             log::warn!("a signal will not stop this program cleanly: {error}");
         }
     });
+}
+
+/// Calls `handler` at each SIGINT and SIGTERM. A program can do this once.
+pub fn on_signal(handler: impl Fn() + Clone + Send + 'static) -> anyhow::Result<()> {
+    // ctrlc would take SIGHUP along with SIGTERM, and so undo `nohup`.
+    #[cfg(unix)]
+    {
+        let mut signals = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM])?;
+        let handler = handler.clone();
+        std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handler()))?;
+    }
+    Ok(ctrlc::set_handler(handler)?)
 }
 
 fn replace_stop(stop: Option<Stop>) -> Option<Stop> {

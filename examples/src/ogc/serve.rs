@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use oudler_runtimes::os_seed;
 use oudler_runtimes::proto::engine::{Network, parse_network};
 use oudler_runtimes::proto::ogc::{
@@ -36,7 +36,15 @@ pub struct Options {
     ogc_allow: Vec<String>,
     /// Let each address of a range have more games than 32, and more subscribers than 16
     #[arg(long, value_name = "CIDR=GAMES[:SUBSCRIBERS],...", value_delimiter = ',', value_parser = quota)]
-    ogc_quota: Vec<RaisedQuota>,
+    ogc_quota: Vec<Quota>,
+}
+
+/// A [`RaisedQuota`] as it is typed.
+#[derive(Clone)]
+struct Quota {
+    network: Network,
+    games: u32,
+    subscribers: Option<u32>,
 }
 
 impl Options {
@@ -47,23 +55,42 @@ impl Options {
 
 /// The registry that the flags describe.
 pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
-    let config = RegistryConfig {
+    let config = shared.limits.apply(RegistryConfig {
         trust: shared.trust.clone(),
         public_host: shared.public_host.clone(),
         accept_plain: !options.ogc_refuse_plain,
         mappings: options.ogc_map.clone(),
         bans: options.ogc_ban.clone(),
         allowed_games: options.ogc_allow.clone(),
-        raised: options.ogc_quota.clone(),
         ..RegistryConfig::default()
-    };
-    Ok(Registry::new(shared.limits.apply(config), os_seed()?))
+    });
+    let usual = config.plain.subscribers.per_address.max(config.proven.subscribers.per_address);
+    let raised = options.ogc_quota.iter().map(|&Quota { network, games, subscribers }| {
+        RaisedQuota { network, games, subscribers: subscribers.unwrap_or(usual) }
+    });
+    Ok(Registry::new(RegistryConfig { raised: raised.collect(), ..config }, os_seed()?))
 }
 
-/// The host for `--announce`. With no such flag it has no registry, and sends nothing.
-pub fn announcer(options: &Options, shared: &Shared) -> anyhow::Result<Host> {
-    let config = HostConfig { registries: resolve_all(&options.announce)?, ..Default::default() };
-    Ok(Host::new(shared.limits.apply(config), os_seed()?))
+/// The host for `--announce`, if that was given.
+pub fn announcer(options: &Options, shared: &Shared) -> anyhow::Result<Option<Host>> {
+    let (registries, bind) = (resolve_all(&options.announce)?, shared.bind);
+    for registry in &registries {
+        ensure!(
+            reaches(bind, registry.ip()),
+            "a server on {bind} cannot be listed at {registry}; --bind an address that reaches \
+             it, such as ::"
+        );
+    }
+    let config = shared.limits.apply(HostConfig { registries, ..Default::default() });
+    Ok(options.announces().then_some(Host::new(config, os_seed()?)))
+}
+
+/// Whether an announcement can come to `registry` from an address that `bind` serves.
+fn reaches(bind: IpAddr, registry: IpAddr) -> bool {
+    let (bind, registry) = (bind.to_canonical(), registry.to_canonical());
+    let is_dual_stack = bind.is_ipv6() && bind.is_unspecified();
+    (is_dual_stack || bind.is_ipv4() == registry.is_ipv4())
+        && (registry.is_loopback() || !bind.is_loopback())
 }
 
 fn mapping(text: &str) -> anyhow::Result<Mapping> {
@@ -72,12 +99,28 @@ fn mapping(text: &str) -> anyhow::Result<Mapping> {
     Ok(Mapping { from: parse_network(from)?, to })
 }
 
-fn quota(text: &str) -> anyhow::Result<RaisedQuota> {
+fn quota(text: &str) -> anyhow::Result<Quota> {
     let (network, counts) = text.split_once('=').context("write it as 203.0.113.7=500")?;
     let count = |text: &str| text.trim().parse().with_context(|| format!("{text:?} is no count"));
     let (games, subscribers) = match counts.split_once(':') {
-        Some((games, subscribers)) => (count(games)?, count(subscribers)?),
-        None => (count(counts)?, RegistryConfig::default().plain.subscribers.per_address),
+        Some((games, subscribers)) => (count(games)?, Some(count(subscribers)?)),
+        None => (count(counts)?, None),
     };
-    Ok(RaisedQuota { network: parse_network(network)?, games, subscribers })
+    Ok(Quota { network: parse_network(network)?, games, subscribers })
+}
+
+#[test]
+fn a_registry_is_reached_from_its_own_family_and_from_loopback_only_if_local() {
+    let cases = [
+        ("127.0.0.1", "127.0.0.2", true),
+        ("127.0.0.1", "192.0.2.1", false),
+        ("0.0.0.0", "192.0.2.1", true),
+        ("0.0.0.0", "2001:db8::1", false),
+        ("2001:db8::2", "192.0.2.1", false),
+        ("::", "192.0.2.1", true),
+    ];
+    for (bind, registry, expected) in cases {
+        let reached = reaches(bind.parse().unwrap(), registry.parse().unwrap());
+        assert_eq!(reached, expected, "{bind} to {registry}");
+    }
 }

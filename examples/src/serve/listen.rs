@@ -3,11 +3,11 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use oudler_runtimes::Node;
 use oudler_runtimes::proto::bundle::{self, Bundle, Command};
 use oudler_runtimes::proto::engine::{Framing, Service};
-use oudler_runtimes::proto::ogc::Game;
+use oudler_runtimes::proto::ogc::{Game, HostConfig, RegistryConfig};
 use oudler_runtimes::proto::{feed, tarot, web};
 
 use super::options::{Options, Part};
@@ -39,7 +39,7 @@ pub fn open(node: &mut Node<Bundle>, options: &Options) -> anyhow::Result<Vec<St
         let addr =
             bound.map_err(|error| explain(name, wanted, &format!("--{name}-port"), &error))?;
         if let Some(game) = listener.game {
-            let game = listing(game, options);
+            let game = listing(game, options)?;
             node.handle().send(Command::Advertise { service, port: addr.port(), game })?;
         }
         lines.push(format!("{name} {scheme}://{addr}"));
@@ -97,14 +97,22 @@ fn listeners(options: &Options) -> [Listener; 4] {
     ]
 }
 
-fn listing(game: &str, options: &Options) -> Game {
-    Game {
+fn listing(game: &str, options: &Options) -> anyhow::Result<Game> {
+    let (name, limits) = (options.shared.name.trim(), &options.shared.limits);
+    let listers = [
+        options.runs(Part::Ogc).then(|| limits.apply(RegistryConfig::default()).fields),
+        options.ogc.announces().then(|| limits.apply(HostConfig::default()).fields),
+    ];
+    for room in listers.into_iter().flatten().map(|fields| fields.name) {
+        ensure!(name.len() <= room, "a listing's name has at most {room} bytes; shorten --name");
+    }
+    Ok(Game {
         version: env!("CARGO_PKG_VERSION").into(),
-        name: options.shared.name.trim().into(),
+        name: name.into(),
         net_type: if options.shared.bind.is_ipv4() { "TCP4" } else { "TCP6" }.into(),
         status: "open".into(),
         ..Game::new(game)
-    }
+    })
 }
 
 fn explain(name: &str, addr: SocketAddr, flag: &str, error: &io::Error) -> anyhow::Error {

@@ -63,7 +63,7 @@ fn parts(options: &Options) -> anyhow::Result<Parts> {
         registry: wanted(Part::Ogc)
             .map(|()| ogc::serve::machine(&options.ogc, shared))
             .transpose()?,
-        announcer: Some(ogc::serve::announcer(&options.ogc, shared)?),
+        announcer: ogc::serve::announcer(&options.ogc, shared)?,
         tarot: wanted(Part::Tarot)
             .map(|()| tarot::serve::machine(&options.tarot, shared))
             .transpose()?,

@@ -2,6 +2,7 @@
 
 use std::net::{AddrParseError, IpAddr, SocketAddr};
 
+use anyhow::ensure;
 use oudler_runtimes::proto::engine::Trust;
 
 use crate::settings::{self, Settings};
@@ -61,7 +62,7 @@ pub struct Shared {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The host of this server's own listings [default: the address that the browser asked]
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", value_parser = host)]
     pub public_host: Option<String>,
     /// Where games and tables outlive a restart [default: a folder for each port in the platform's
     /// state folder, and none on port 0]
@@ -93,6 +94,17 @@ fn ip_address(text: &str) -> Result<IpAddr, AddrParseError> {
         name if name.eq_ignore_ascii_case("localhost") => Ok([127, 0, 0, 1].into()),
         address => address.parse(),
     }
+}
+
+fn host(text: &str) -> anyhow::Result<String> {
+    let host = text.trim().trim_matches(['[', ']']);
+    let is_name = (1..=253).contains(&host.len())
+        && host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'));
+    ensure!(
+        is_name || host.parse::<IpAddr>().is_ok(),
+        "give a name or an address alone, such as example.org, with no scheme or port"
+    );
+    Ok(host.into())
 }
 
 fn local_port(text: &str) -> Result<SocketAddr, AddrParseError> {

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use anyhow::anyhow;
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::source::Entry;
 use super::value::{Value, quoted};
@@ -79,7 +79,7 @@ fn key(arg: &Arg) -> String {
 fn words(arg: &Arg, values: &[String]) -> anyhow::Result<Vec<String>> {
     let joined = values.iter().map(|value| value.trim()).collect::<Vec<_>>().join(",");
     Ok(match arg.get_long() {
-        _ if values.is_empty() && arg.get_default_values().is_empty() => Vec::new(),
+        _ if joined.is_empty() && matches!(arg.get_action(), ArgAction::Append) => Vec::new(),
         None => joined.split([',', ' ']).filter(|it| !it.is_empty()).map(Into::into).collect(),
         Some(long) if arg.get_action().takes_values() => vec![format!("--{long}={joined}")],
         Some(long) => {

@@ -99,9 +99,13 @@ impl Running {
 
     /// Sends a signal, such as `TERM`, and waits for the end.
     pub fn signal(&mut self, name: &str) -> Ended {
+        self.send_signal(name);
+        self.wait()
+    }
+
+    pub fn send_signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        self.wait()
     }
 }
 

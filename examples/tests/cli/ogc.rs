@@ -210,3 +210,23 @@ fn bomberclone_hosts_and_browses() {
     println!("{}", browser.line_with("Friday"));
     println!("{}", browser.line_with("Saturday"));
 }
+
+#[test]
+fn a_wildcard_as_serve_prints_it_is_this_machine() {
+    let (server, _) = registry(&[]);
+    let printed = format!("udp://0.0.0.0:{}", server.addr("ogc").port());
+    assert!(list(&printed, &[]).is_empty());
+}
+
+#[test]
+fn a_quota_of_games_alone_keeps_the_operators_quota_of_subscribers() {
+    let subscribers = "--set=ogc.plain.subscribers.per_address=20";
+    let (_server, at) = registry(&["--trust=none", "--ogc-quota=127.0.0.1=50", subscribers]);
+    let _chess = announce(&at, &["Chess"]);
+    for (browser, _) in &Vec::from_iter((0..20).map(|_| socket())) {
+        browser.send_to(b"LISTALL", &at).unwrap();
+        let mut entry = [0; 512];
+        browser.recv(&mut entry).unwrap();
+        assert!(entry.starts_with(b"ENTRY:1\t"));
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::process::Command;
 
 use crate::harness::{Running, Server, oudler};
 
@@ -37,6 +38,16 @@ fn it_prints_each_listener_and_a_signal_stops_it_cleanly() {
 }
 
 #[test]
+fn under_nohup_it_outlives_its_terminal() {
+    let mut nohup = Command::new("nohup");
+    nohup.args([env!("CARGO_BIN_EXE_oudler"), "serve", "ogc", "--ogc-port=0"]);
+    let mut server = Server::ready(Running::spawn(&mut nohup));
+    server.process.send_signal("HUP");
+    oudler(&["ogc", "list", "--timeout=60", "--server", &server.addr("ogc").to_string()]).success();
+    server.process.signal("TERM").success();
+}
+
+#[test]
 fn it_runs_only_the_services_that_are_named() {
     let server = Server::start(&["Tarot", "--bind", "[::1]"]);
     assert_eq!(server.listeners, [format!("tarot tcp://[::1]:{}", server.addr("tarot").port())]);
@@ -48,7 +59,12 @@ fn a_failure_is_one_line_with_its_cause_and_cure() {
     let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
     let tarot = format!("--tarot-port={}", tcp.local_addr().unwrap().port());
     let ogc = format!("--ogc-port={}", udp.local_addr().unwrap().port());
-    let cases: [(&[&str], &str); 8] = [
+    let (announce, long_name) = (udp.local_addr().unwrap().to_string(), "é".repeat(33));
+    let cases: [(&[&str], &str); 12] = [
+        (&["--bind=::1", "--announce", &announce], "--bind an address that reaches it"),
+        (&["--name", &long_name], "at most 64 bytes; shorten --name"),
+        (&["--public-host=example.org:4241"], "with no scheme or port"),
+        (&["--public-host="], "with no scheme or port"),
         (&[&tarot], "in use; stop what holds it, or choose another with --tarot-port"),
         (&[&ogc], "in use; stop what holds it, or choose another with --ogc-port"),
         (&["--bind", "192.0.2.1"], "192.0.2.1:0: this machine has no such address"),

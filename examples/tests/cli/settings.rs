@@ -82,6 +82,14 @@ fn a_file_reads_the_same_however_an_editor_saved_it() {
 }
 
 #[test]
+fn an_empty_list_is_nobody_and_not_the_default() {
+    let printed =
+        print(b"proxy = []\ntrust = []\nogc_allow = ''\nogc_ban = []", &[], &[]).success();
+    assert_has(&printed, &["proxy = \"\"", "trust = \"\"", "# ogc_allow =", "# ogc_ban ="]);
+    assert_eq!(print(printed.as_bytes(), &[], &[]).success(), printed);
+}
+
+#[test]
 fn a_mistake_names_its_line_key_and_cause() {
     let cases: [(&[u8], &str); 11] = [
         (

@@ -68,9 +68,9 @@ impl FromIterator<Network> for Trust {
 impl FromStr for Trust {
     type Err = NotANetwork;
 
-    /// Reads `none`, or addresses and CIDR ranges separated by commas.
+    /// Reads `none` or nothing, or addresses and CIDR ranges separated by commas.
     fn from_str(list: &str) -> Result<Trust, NotANetwork> {
-        if list.trim().eq_ignore_ascii_case("none") {
+        if list.trim().is_empty() || list.trim().eq_ignore_ascii_case("none") {
             return Ok(Trust::NONE);
         }
         list.split(',').map(parse_network).collect()

@@ -81,7 +81,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 
     let (sender, reports) = mpsc::channel();
     let on_signal = sender.clone();
-    ctrlc::set_handler(move || drop(on_signal.send(Report::Interrupted)))?;
+    common::on_signal(move || drop(on_signal.send(Report::Interrupted)))?;
     let left = tally.deals()..deals;
     let _table = match (challenger, field) {
         _ if left.is_empty() => None,
