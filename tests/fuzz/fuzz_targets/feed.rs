@@ -125,7 +125,10 @@ fn ask(replica: &mut Replica, now: Time, entity: u8, request: Request) -> Option
         Request::Rest(resting) => replica.send(demo::REST, &resting),
         Request::Claim => replica.claim(other),
         Request::Release => replica.release(other),
-        Request::Leave => return Some(replica.leave()),
+        Request::Leave => {
+            replica.leave();
+            Ok(())
+        }
     }
     .ok()
 }
@@ -143,7 +146,10 @@ fn act(world: &mut World, entity: u8, client: u8, change: Change) -> Option<()> 
         Change::Hide(hidden) => world.set_hidden(entity, client, hidden),
         Change::Beacon(always) => world.set_always_visible(entity, always),
         Change::Budget(bytes) => world.set_budget(client, bytes.map(u32::from)),
-        Change::Kick => return Some(world.kick(client, "out")),
+        Change::Kick => {
+            world.kick(client, "out");
+            Ok(())
+        }
     }
     .ok()
 }

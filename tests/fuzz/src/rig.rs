@@ -34,8 +34,11 @@ pub struct Rig {
     pub world: World,
     words: &'static [&'static [u8]],
     check: fn(&[u8]),
-    hosts: Vec<Box<dyn Fn(&mut World, Fault)>>,
+    hosts: Vec<Injector>,
 }
+
+/// Applies a fault to one host, whatever its type of machine.
+type Injector = Box<dyn Fn(&mut World, Fault)>;
 
 impl Rig {
     /// A rig that forges messages out of `words`, and shows `check` each one, true or forged.
