@@ -102,8 +102,9 @@ trees! {
     ogc::HostConfig { heartbeat fallback_after pace fields max_visitors } except { registries };
 
     tarot::ServerConfig {
-        connections limits requests chat lobby_silence lobby_stay max_tables tables_per_address
-        max_watchers sheet_rows absence redial regroup idle_table crossing max_thoughts thinking_timeout
+        connections limits requests chat watchers_chat lobby_silence lobby_stay max_tables
+        tables_per_address max_watchers sheet_rows absence redial regroup idle_table crossing
+        max_thoughts thinking_timeout
     } except { turn_clock thinkers deals shuffle_seed };
 
     feed::ServerConfig {

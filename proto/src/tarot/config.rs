@@ -20,9 +20,12 @@ pub struct ServerConfig {
     /// The limits of each connection.
     pub limits: Limits,
     /// How many lines an untrusted connection may send besides its accepted moves. One more ends it.
+    /// It is also how often such connections may take one seat.
     pub requests: Rate,
-    /// How many lines of chat a connection may send.
+    /// How many lines of chat a seat, or one watcher, may send.
     pub chat: Rate,
+    /// How many all the watchers of a table may send together.
+    pub watchers_chat: Rate,
     /// How long a client in the lobby may say nothing.
     pub lobby_silence: Duration,
     /// How long a client may stay in the lobby, whatever it says.
@@ -72,6 +75,7 @@ impl Default for ServerConfig {
             limits: Limits { max_message: MAX_LINE, max_backlog: 256 << 10, ..Limits::default() },
             requests: Rate::new(100, 10),
             chat: Rate::new(8, 1),
+            watchers_chat: Rate::new(32, 4),
             lobby_silence: Duration::from_mins(5),
             lobby_stay: Duration::from_mins(60),
             max_tables: 8192,

@@ -76,6 +76,20 @@ fn taking_ones_seat_again_does_not_wind_the_clock() {
 }
 
 #[test]
+fn dropping_winds_the_clock_of_two_people_only_once() {
+    let mut rig = Rig::new(config());
+    let [ann, bob] = rig.table("casual 3", "");
+    let back = way_back(&mut rig, ann);
+    rig.say(ann, "SAY_bots");
+    rig.wait(secs(100));
+    rig.cut(ann);
+    let ann = rig.enter("Ann", &back);
+    assert_eq!(after(&rig.heard(bob), "INFO_clock"), "120 120");
+    rig.cut(ann);
+    assert_eq!(rig.topic(bob), "bid");
+}
+
+#[test]
 fn with_no_clock_a_table_closes_only_when_long_idle() {
     let no_clock = ServerConfig { turn_clock: None, ..config() };
     for (config, setup, people) in

@@ -6,6 +6,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::rig::{Rig, after, config, has, secs};
+use crate::seats::way_back;
 
 #[test]
 fn a_line_past_1024_bytes_ends_the_connection() {
@@ -118,5 +119,47 @@ fn clients_that_do_anything_leave_nothing_behind() {
         rig.wait(secs(3 * 3600));
         let stats = rig.engine.machine().stats();
         assert_eq!((stats.clients, stats.tables, stats.thoughts, rig.deadline), (0, 0, 0, None));
+    }
+}
+
+#[test]
+fn watchers_share_one_limit_on_chat_however_often_they_dial() {
+    let mut rig = Rig::new(config());
+    let [ann, bob, _] = rig.table("tarot 3", "");
+    rig.heard(ann);
+    let refusals = [(); 10].map(|()| {
+        let eve = rig.enter("Eve", "watch den");
+        let replies = [(); 8].map(|()| rig.ask(eve, "SAY_chat noise").remove(0));
+        rig.cut(eve);
+        replies.iter().filter(|reply| reply.contains("limit this table's watchers")).count()
+    });
+    assert_eq!((rig.heard(ann).len(), refusals.iter().sum()), (32, 48));
+    rig.say(bob, "SAY_chat hush");
+    assert_eq!(rig.heard(ann), ["INFO_chat 2 Bob hush"]);
+}
+
+#[test]
+fn a_seat_keeps_its_limits_from_one_connection_to_the_next() {
+    for returns in [false, true] {
+        let mut rig = Rig::new(config());
+        let [ann, bob] = rig.table("casual 4", "");
+        let entry = if returns { way_back(&mut rig, bob) } else { "join den".into() };
+        rig.heard(ann);
+        let visit = |rig: &mut Rig| {
+            let eve = rig.visitor_from("10.0.0.1", "Eve");
+            let reply = rig.ask(eve, &format!("SAY_game {entry}")).remove(0);
+            rig.say(eve, "SAY_chat noise");
+            if !returns {
+                rig.say(eve, "SAY_leave");
+            }
+            rig.cut(eve);
+            reply
+        };
+        (0..100).for_each(|_| assert!(visit(&mut rig).starts_with("INFO_table")));
+        assert_eq!(rig.heard(ann).iter().filter(|line| line.starts_with("INFO_chat")).count(), 8);
+        assert!(visit(&mut rig).starts_with("ERROR limit that seat has been taken too often"));
+        assert!(rig.heard(ann).is_empty());
+        rig.wait(secs(1));
+        assert!(visit(&mut rig).starts_with("INFO_table"));
     }
 }

@@ -13,6 +13,7 @@ pub(in crate::tarot) struct Client {
     pub place: Place,
     /// The last question that was taken back, and when. Its answer may still be on its way.
     pub withdrawn: Option<(Topic, Time)>,
+    /// For chatting as a watcher. A seat has its own.
     pub chat: Bucket,
     /// None for a trusted address.
     requests: Option<Bucket>,
@@ -38,6 +39,10 @@ impl Client {
 
     pub fn who(&self) -> (IpAddr, Option<Name>) {
         (self.ip, self.nick)
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.requests.is_none()
     }
 
     pub fn pay_for_request(&mut self, now: Time, rate: Rate) -> bool {

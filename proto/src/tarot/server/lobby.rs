@@ -52,6 +52,10 @@ impl Server {
                 (id, self.tables[id].admit_returner(ticket.token)?)
             }
         };
+        // A refusal to the creator would leave the table with nobody.
+        if !(self.clients[conn].is_trusted() || matches!(entry, Entry::Create(..))) {
+            self.tables[id].pay_for_arrival(now, role, &self.config)?;
+        }
         self.seat(now, conn, id, role, out);
         Ok(())
     }

@@ -49,6 +49,10 @@ pub(in crate::tarot) enum Refusal {
     TooManyWatchers,
     #[error("you are chatting too fast")]
     ChatTooFast,
+    #[error("this table's watchers are chatting too fast")]
+    WatchersChatTooFast,
+    #[error("that seat has been taken too often; try again in a second")]
+    RestlessSeat,
     #[error("the line is too long")]
     LineTooLong,
     #[error("too many requests")]
@@ -69,7 +73,9 @@ impl Refusal {
             NoTable | NoSeat => ErrorCode::NoTable,
             TableFull => ErrorCode::TableFull,
             Gate(_) | TooManyTables | TooManyOwnTables | TooManyWatchers | ChatTooFast
-            | LineTooLong | Flood | LobbyTimeout => ErrorCode::Limit,
+            | WatchersChatTooFast | RestlessSeat | LineTooLong | Flood | LobbyTimeout => {
+                ErrorCode::Limit
+            }
         }
     }
 }

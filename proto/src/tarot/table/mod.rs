@@ -1,10 +1,12 @@
 //! One table of the server.
 //!
 //! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, `narrator`
-//! who is told what of a deal, and `saved` what outlives the process.
+//! who is told what of a deal, `noise` how much else they can be made to read, and `saved` what
+//! outlives the process.
 
 mod clock;
 mod narrator;
+mod noise;
 mod play;
 mod saved;
 mod seats;
@@ -16,11 +18,12 @@ use core::net::IpAddr;
 pub(super) use self::seats::Role;
 
 use self::narrator::{Audience, Narrator};
+use self::noise::Noise;
 use self::play::Turn;
 use self::seats::Sitter;
 use super::rules::{Deal, Players, Seat};
 use super::server::{Client, Cost, Out, Refusal, Saving, Thinking};
-use super::wire::{BadLine, BySeat, ClientLine, Listing, Name, ServerLine, Setup, SheetRow};
+use super::wire::{BySeat, ClientLine, Listing, Name, ServerLine, Setup, SheetRow};
 use super::{ServerConfig, ServerStats};
 use crate::engine::{ConnId, ConnMap, Random, Time};
 
@@ -53,6 +56,7 @@ pub(super) struct Table {
     pub setup: Setup,
     sitters: BySeat<Sitter>,
     audience: Audience,
+    noise: Noise,
     /// None until the game starts. A deal that is over stays until the next.
     deal: Option<Deal>,
     /// How many deals have started.
@@ -84,6 +88,7 @@ impl Table {
             setup,
             sitters: Default::default(),
             audience: Audience::default(),
+            noise: Noise::default(),
             deal: None,
             deals: 0,
             turn: Turn::new(Time::ZERO),
@@ -128,19 +133,6 @@ impl Table {
 
     pub fn is_closed(&self) -> bool {
         self.closed
-    }
-
-    fn chat(&self, conn: ConnId, text: &str, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
-        let client = &mut cx.clients[conn];
-        if text.is_empty() {
-            return Err(Refusal::Line(BadLine::Expected("something to say")));
-        }
-        if !client.chat.take(cx.now, cx.config.chat, 1) {
-            return Err(Refusal::ChatTooFast);
-        }
-        let nick = client.nick.ok_or(Refusal::NoNick)?;
-        self.tell(ServerLine::Chat(self.audience.seat_of(conn), nick, text), cx);
-        Ok(())
     }
 
     fn tell(&self, line: ServerLine<'_>, cx: &mut Context<'_, '_>) {
