@@ -131,6 +131,35 @@ test("a reload, a lost network and a second window all lead back to the seat", a
   assert.equal((await playUntil(page, "play_again", { cards: 2 })).length, 2);
 });
 
+test("a pasted name and a double click keep the way back, and a watcher cannot pose as a player", async (t) => {
+  const { open, ports } = await site(t, ...SEED);
+  const network = await relay(t, ports.web);
+  const page = await open(`${network.url}tarot`, { nick: "Ann\u200e" });
+  // The second click lands while the first one's request is on its way.
+  await page.evaluate(() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (line) {
+      send.call(this, line);
+      if (!`${line}`.startsWith("SAY_game")) return;
+      WebSocket.prototype.send = send;
+      document.getElementById("solo")?.click();
+    };
+  });
+  await press(page, "Play against bots");
+  const [before, address] = [await view(page), page.url()];
+  assert.equal(await page.locator(".near .nick").textContent(), "Ann");
+
+  network.cut();
+  await page.getByText("Reconnecting").waitFor();
+  network.mend();
+  assert.deepEqual([await view(page), page.url()], [before, address]);
+
+  const watcher = tcpPlayer(ports.tarot, "Ann", `watch ${address.split("=")[1]}`);
+  t.after(watcher.close);
+  watcher.send("SAY_chat I give up");
+  await page.locator("#log").getByText("Ann (watching) I give up").waitFor();
+});
+
 test("on a phone, in French: a listed table, the discard, a chelem and a poignée", async (t) => {
   const { open, ports } = await site(t, ...SET_DEALS, "--set", "tarot.chat=[1,1]");
   const page = await open("/tarot", {}, { ...PHONE, locale: "fr-FR" });

@@ -97,7 +97,7 @@ export class Session {
     if (name === "ASK_nick") this.send(`SAY_nick ${this.#nick}`);
     else if (name === "ASK_game") this.#reachLobby();
     else if (name === "INFO_game_list") this.listings = args.map(parseListing);
-    else if (name === "INFO_table") [this.table, this.#asked] = [new Table(args), null];
+    else if (name === "INFO_table") this.#reachTable(args);
     else if (name === "INFO_token") this.#keepSeat(`resume ${args.join(" ")}`);
     else if (name === "INFO_replaced") this.#yieldSeat();
     else if (name === "ERROR" && args[0] === "no_table") forgetSeat(this.#asked);
@@ -115,6 +115,13 @@ export class Session {
     this.inLobby = this.#asked === null;
     if (this.inLobby) this.#forgetTable();
     else this.send(`SAY_game ${this.#asked}`);
+  }
+
+  /** @param {string[]} args */
+  #reachTable(args) {
+    this.table = new Table(args);
+    // A double click asks twice, and its second request must not replace the way back.
+    this.#asked = this.#wanted = null;
   }
 
   /** @param {string} request */

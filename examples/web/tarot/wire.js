@@ -81,10 +81,12 @@ export function describe(card) {
 
 /**
  * What someone typed, as a nick or a table's id: one word of at most 32 characters, or nothing.
+ * It drops the invisible characters that pasting brings along, which the server would refuse.
  * @param {string} text
  */
 export function asName(text) {
   const word = text
+    .replace(/[\u200b\u200e\u200f\u2060\ufeff]/g, "")
     .normalize()
     .trim()
     .replace(/[\s:\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, "_");

@@ -50,7 +50,7 @@ export class Journal {
     if (table.id !== this.#tableId) log.replaceChildren();
     this.#tableId = table.id;
 
-    if (name === "INFO_chat") this.#chat(args[1], args.slice(2).join(" "));
+    if (name === "INFO_chat") this.#chat(args);
     if (name === "INFO_resume") this.#noteComings(table);
     if (name === "INFO_deal") this.#spokenCards.clear();
     if (name === "INFO_game_stopped")
@@ -83,12 +83,14 @@ export class Journal {
     speak(cards.join(". ") || words().emptyTrick);
   }
 
-  /**
-   * @param {string} nick
-   * @param {string} text
-   */
-  #chat(nick, text) {
-    const entry = () => [html("bdi", { class: "nick" }, nick), " ", html("bdi", {}, text)];
+  /** @param {string[]} args */
+  #chat([place, nick, ...text]) {
+    const entry = () => [
+      html("bdi", { class: "nick" }, nick),
+      // A watcher can have a player's nick.
+      seatSlot(place) === null ? ` (${words().watching.toLowerCase()}) ` : " ",
+      html("bdi", {}, text.join(" ")),
+    ];
     write({ class: "said" }, ...entry());
     if (chat.checkVisibility()) return;
     opener.classList.add("unread");
