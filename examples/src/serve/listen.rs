@@ -40,7 +40,8 @@ pub fn open(node: &mut Node<Bundle>, options: &Options) -> anyhow::Result<Vec<St
             bound.map_err(|error| explain(name, wanted, &format!("--{name}-port"), &error))?;
         if let Some(game) = listener.game {
             let game = listing(game, options)?;
-            node.handle().send(Command::Advertise { service, port: addr.port(), game })?;
+            let advert = Command::Advertise { service, port: addr.port(), game };
+            node.handle().send(advert).map_err(|error| anyhow!("{error}"))?;
         }
         lines.push(format!("{name} {scheme}://{addr}"));
     }

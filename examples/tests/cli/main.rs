@@ -1,7 +1,6 @@
 //! The `oudler` program, run as a user runs it.
 
 mod feed;
-#[allow(dead_code)]
 mod harness;
 mod ogc;
 mod serve;

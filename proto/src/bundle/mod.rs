@@ -22,6 +22,8 @@
 
 mod adverts;
 
+use core::fmt;
+
 use self::adverts::Adverts;
 use crate::engine::{Child, Input, Machine, Outbox, Service, Time};
 use crate::feed::demo::Tag;
@@ -70,7 +72,6 @@ pub struct Bundle {
 }
 
 /// What the application asks of a [`Bundle`]. A command for a missing part is dropped.
-#[derive(Debug)]
 pub enum Command {
     /// Lists a game server from now on. The bundle fills in its player counts.
     Advertise {
@@ -85,10 +86,24 @@ pub enum Command {
     Registry(RegistryCommand),
     /// For the tarot server.
     Tarot(tarot::ServerCommand),
+    /// For the feed.
+    Feed(feed::ServerCommand<Tag>),
     /// For the web port.
     Web(web::Answer),
     /// For the monitor.
     Monitor(web::Answer),
+}
+
+impl fmt::Debug for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Command::Advertise { service, port, .. } => write!(f, "Advertise({service:?}, {port})"),
+            Command::Registry(command) => command.fmt(f),
+            Command::Tarot(command) => command.fmt(f),
+            Command::Feed(_) => f.write_str("Feed(..)"),
+            Command::Web(answer) | Command::Monitor(answer) => answer.fmt(f),
+        }
+    }
 }
 
 /// What a [`Bundle`] tells the application.
@@ -189,6 +204,7 @@ impl Machine for Bundle {
             }
             Command::Registry(it) => order(&mut self.registry, now, it, out, Event::Registry),
             Command::Tarot(it) => order(&mut self.tarot, now, it, out, Event::Tarot),
+            Command::Feed(it) => order(&mut self.feed, now, it, out, Event::Feed),
             Command::Web(it) => order(&mut self.web, now, it, out, Event::Web),
             Command::Monitor(it) => order(&mut self.monitor, now, it, out, Event::Monitor),
         }

@@ -45,7 +45,6 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
     }
 
     fn accept(&mut self, token: Token, service: Service, framing: Framing) -> Left {
-        use io::ErrorKind::{ConnectionAborted, ConnectionReset, WouldBlock};
         for _ in 0..ACCEPTS_PER_VISIT {
             match R::attempt(&self.sockets.entries[token].watched, open::accept) {
                 Ok((socket, peer)) => match self.engine.accept(self.now, service, peer, framing) {
@@ -56,8 +55,8 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
                     }
                     Err(refusal) => log::info!("refused {peer}: {refusal}"),
                 },
-                Err(error) if error.kind() == WouldBlock => return Left::Nothing,
-                Err(error) if matches!(error.kind(), ConnectionAborted | ConnectionReset) => {}
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Left::Nothing,
+                Err(error) if is_one_peers_trouble(&error) => {}
                 Err(error) => {
                     log::debug!("cannot accept: {error}");
                     return Left::Exhausted;
@@ -126,4 +125,13 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
         }
         Left::Unwanted
     }
+}
+
+/// `accept` also reports what befell a connection while it waited, which must not rest the listener.
+fn is_one_peers_trouble(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    matches!(
+        error.kind(),
+        ConnectionAborted | ConnectionReset | HostUnreachable | NetworkDown | NetworkUnreachable
+    )
 }
