@@ -34,7 +34,9 @@ pub fn measure(work: Work, ticks: u32) -> anyhow::Result<Sample> {
     mirrors.iter().try_for_each(|mirror| mirror.check(bench.engine.machine().world()))?;
     longest_turns.sort();
     let (turn, megabytes) = (longest_turns[ticks as usize / 2], memory.bytes_current as f64 / 1e6);
-    let note = format!("{}, {megabytes:.1} MB, longest turn {turn:.2?}", summary(&mirrors));
+    let worst = longest_turns[ticks as usize];
+    let turns = format!("a tick's longest turn {turn:.2?} at the median and {worst:.2?} at worst");
+    let note = format!("{}, {megabytes:.1} MB before the first move, {turns}", summary(&mirrors));
     Ok(Sample::new(cpu, ticks.into()).noting(note))
 }
 
