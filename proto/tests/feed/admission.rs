@@ -3,7 +3,7 @@
 use oudler_proto::engine::{Engine, Seed};
 use oudler_proto::feed::ReplicaEvent::*;
 use oudler_proto::feed::wire::{Reason, ToClient, ToServer, Version};
-use oudler_proto::feed::{Ending, Server, ServerConfig, ServerEvent};
+use oudler_proto::feed::{Call, Ending, Game, Server, ServerConfig, ServerEvent, World};
 
 use crate::support::*;
 
@@ -202,4 +202,44 @@ fn a_replica_outlasts_a_restart_and_gives_up_on_a_server_that_stays_away() {
     rig.run(40_000);
     let events = rig.events(guests[1]);
     assert!(matches!(events[..], [Reconnecting(Ending::Dismissed(Reason::Stopping, _)), Ended(_)]));
+}
+
+#[test]
+fn a_version_one_replica_that_is_turned_away_backs_off_and_gives_up() {
+    let mut config = ServerConfig::default();
+    config.connections.total = 0;
+    let mut rig = Rig::with(config);
+    let host = rig.start(rig.config(Version::One, ""));
+    rig.run(40_000);
+    assert!(matches!(rig.net.events(host).last(), Some(Ended(_))));
+    assert!(rig.server().stats().refusals < 20);
+}
+
+#[test]
+fn resuming_does_not_refill_a_clients_rates() {
+    let mut rig = Rig::new();
+    let guest = rig.join(Version::Two);
+    for _ in 0..2 {
+        (0..5).for_each(|_| rig.act(guest, |replica| replica.send(VOTE, &1).unwrap()));
+        rig.run(50);
+        rig.net.reset_connections(guest.host);
+        rig.settle();
+    }
+    assert_eq!((rig.server().stats().resumes, rig.server().game().heard.len()), (2, 2));
+}
+
+#[test]
+fn what_a_client_sent_after_the_call_that_had_it_kicked_is_dropped() {
+    struct Strict;
+    impl Game for Strict {
+        fn called(&mut self, world: &mut World, call: &Call<'_>) {
+            world.kick(call.client, "no waving");
+        }
+    }
+    let mut rig = Rig::serving(Server::new(Strict, ServerConfig::default(), Seed::from_number(1)));
+    let hero = rig.spawn(&HERO, 0.0, None);
+    let [rude, witness] = [(); 2].map(|()| rig.join(Version::Two));
+    rig.act(rude, |replica| (0..10).for_each(|n| replica.call(hero, WAVE, &n).unwrap()));
+    rig.settle();
+    assert_eq!((rig.events(witness).len(), rig.server().stats().dropped), (1, 9));
 }

@@ -1,5 +1,6 @@
 //! Who sees what.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use oudler_proto::feed::ReplicaEvent::*;
@@ -147,4 +148,83 @@ fn a_budget_holds_and_is_spent_on_the_nearest_and_stalest() {
         rig.run(3000);
         assert_eq!(rig.poses(guest), rig.true_poses());
     }
+}
+
+#[test]
+fn a_view_shows_nothing_of_where_its_entity_never_appeared() {
+    for version in VERSIONS {
+        let mut rig = Rig::with(ServerConfig { view: View::Nothing, ..Default::default() });
+        let guest = rig.join(version);
+        let [_, first, vault, second] =
+            [0.0, 200.0, 200.0, 400.0].map(|x| rig.spawn(&ROCK, x, None));
+        rig.edit(|world| {
+            world.set_room(vault, Room(7)).and(world.set_room(second, Room(7))).unwrap()
+        });
+        rig.settle();
+        let spawned = |rig: &mut Rig| {
+            rig.settle();
+            let events = rig.events(guest).into_iter();
+            events
+                .filter_map(|it| if let Spawned(id) = it { Some(id) } else { None })
+                .collect::<BTreeSet<_>>()
+        };
+        let hero = rig.edit(|world| {
+            let entity = world.spawn(&HERO, at(0.0)).unwrap();
+            world.set_view(guest.id, View::Following { entity, radius: 10.0 }).unwrap();
+            world.set_pose(entity, at(200.0)).unwrap();
+            entity
+        });
+        assert_eq!(spawned(&mut rig), [first, hero].into());
+        rig.edit(|world| {
+            world.set_room(hero, Room(7)).and(world.set_pose(hero, at(400.0))).unwrap()
+        });
+        assert_eq!(spawned(&mut rig), [second, hero].into());
+    }
+}
+
+#[test]
+fn a_view_whose_entity_is_destroyed_stays_put_even_across_a_resume() {
+    let mut rig = Rig::new();
+    let guest = rig.join(Version::Two);
+    let [entity, near, _] = [100.0, 105.0, 0.0].map(|x| rig.spawn(&ROCK, x, None));
+    rig.edit(|world| world.set_view(guest.id, View::Following { entity, radius: 10.0 }).unwrap());
+    rig.settle();
+    rig.edit(|world| world.destroy(entity));
+    rig.net.reset_connections(guest.host);
+    rig.settle();
+    assert_eq!((rig.ids(guest), rig.server().stats().resumes), (vec![near], 1));
+}
+
+#[test]
+fn an_entity_stays_hidden_from_those_chosen_while_others_come_and_go() {
+    let mut rig = Rig::new();
+    let rock = rig.spawn(&ROCK, 0.0, None);
+    let guests = [(); 3].map(|()| rig.join(Version::Two));
+    let hide = |rig: &mut Rig, guest: Guest, hidden| {
+        rig.edit(|world| world.set_hidden(rock, guest.id, hidden).unwrap());
+    };
+    [2, 0, 1].into_iter().for_each(|at| hide(&mut rig, guests[at], true));
+    for _ in 0..10 {
+        let visitor = rig.join(Version::Two);
+        hide(&mut rig, visitor, true);
+        rig.act(visitor, |replica| replica.leave());
+    }
+    hide(&mut rig, guests[1], false);
+    guests.iter().for_each(|guest| rig.net.reset_connections(guest.host));
+    rig.settle();
+    assert_eq!(guests.map(|guest| rig.ids(guest).len()), [0, 1, 0]);
+}
+
+#[test]
+fn movement_under_a_budget_goes_on_soon_after_a_flood_of_rpcs() {
+    let mut rig = Rig::with(ServerConfig { budget: Some(2000), ..Default::default() });
+    let hero = rig.spawn(&HERO, 0.0, None);
+    let guest = rig.join(Version::Two);
+    for _ in 0..400 {
+        rig.edit(|world| world.call(hero, SHOUT, &"a".repeat(1000)).unwrap());
+        rig.run(50);
+    }
+    rig.edit(|world| world.set_pose(hero, at(5.0)).unwrap());
+    rig.run(2000);
+    assert_eq!((rig.poses(guest)[&hero], rig.events(guest).len()), (at(5.0), 400));
 }

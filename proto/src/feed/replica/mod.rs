@@ -213,7 +213,7 @@ impl Replica {
         self.requests.clear();
         self.leaving = false;
         let was_playing = self.is_connected();
-        self.lost_at = if was_playing { Some(now) } else { self.lost_at };
+        self.lost_at = self.lost_at.or(was_playing.then_some(now));
         let waited = self.lost_at.map(|since| now - since);
         match waited.filter(|&waited| why.is_passing() && waited < self.config.give_up_after) {
             Some(waited) => {

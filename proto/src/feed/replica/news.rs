@@ -22,6 +22,10 @@ impl Replica {
         payload: &[u8],
         out: &mut Out<'_>,
     ) -> Result<(), Ending> {
+        // Version 1 answers even a client that it then turns away, so only what follows counts.
+        if self.is_connected() {
+            self.lost_at = None;
+        }
         match (self.phase, ToClient::decode(payload)?) {
             (_, ToClient::Goodbye { reason, text }) => {
                 return Err(Ending::Dismissed(reason, text.into()));
@@ -34,7 +38,7 @@ impl Replica {
                 }
             }
             (Phase::Joining(_), ToClient::Welcome { client, token, resumed, tick, scale }) => {
-                self.seat = Some((client, token));
+                (self.seat, self.lost_at) = (Some((client, token)), None);
                 (self.tick, self.scale) = (Duration::from_micros(tick), scale);
                 self.begin(conn, resumed, out);
             }
@@ -54,7 +58,7 @@ impl Replica {
         self.entities.clear();
         self.by_slot.clear();
         self.steps.clear();
-        (self.phase, self.lost_at, self.loaded, self.step) = (Phase::Playing(conn), None, false, 0);
+        (self.phase, self.loaded, self.step) = (Phase::Playing(conn), false, 0);
         // The server may have restarted, with another clock.
         (self.clock, self.next_sync) = (Clock::default(), Time::ZERO);
         out.emit(ReplicaEvent::Joined { resumed });

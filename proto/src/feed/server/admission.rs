@@ -1,14 +1,16 @@
 //! Joining, resuming and leaving.
 
 use alloc::string::ToString;
+use alloc::vec::Vec;
 use core::fmt::Display;
+use core::mem;
 use core::net::IpAddr;
 
 use rand::RngExt;
 
-use super::session::Phase;
+use super::session::{Phase, Use};
 use super::{Game, Joiner, Out, Server, ServerEvent};
-use crate::engine::{ConnId, Printable, Time};
+use crate::engine::{Bucket, ConnId, Printable, Time};
 use crate::feed::ClientId;
 use crate::feed::wire::{MAX_DATA, Reason, ToClient, Token, Version};
 
@@ -20,6 +22,8 @@ pub struct Seat {
     token: Token,
     /// The end of its grace period, while it is away.
     away_until: Option<Time>,
+    /// What is left of its rates while it is away, so that resuming does not refill them.
+    buckets: Vec<(Use, Bucket)>,
 }
 
 impl<G: Game> Server<G> {
@@ -59,7 +63,8 @@ impl<G: Game> Server<G> {
         }
         let token = self.tokens.random();
         self.by_token.insert(token, client);
-        self.seats.insert(client, Seat { conn: None, ip: peer.ip(), token, away_until: None });
+        let seat = Seat { conn: None, ip: peer.ip(), token, away_until: None, buckets: Vec::new() };
+        self.seats.insert(client, seat);
         self.world.add_client();
         self.seat(conn, client, false, out);
         self.game.joined(&mut self.world, &joiner);
@@ -107,7 +112,7 @@ impl<G: Game> Server<G> {
         }
         let until = self.world.now() + self.world.config().grace;
         let seat = self.seat_mut(client);
-        (seat.conn, seat.away_until) = (None, Some(until));
+        (seat.conn, seat.away_until, seat.buckets) = (None, Some(until), session.buckets);
         self.absences.insert((until, client));
         out.emit(ServerEvent::Dropped(client));
     }
@@ -136,6 +141,7 @@ impl<G: Game> Server<G> {
 
     fn seat(&mut self, conn: ConnId, client: ClientId, resumed: bool, out: &mut Out<'_>) {
         self.seat_mut(client).conn = Some(conn);
+        self.sessions[conn].buckets = mem::take(&mut self.seat_mut(client).buckets);
         let (session, config) = (&mut self.sessions[conn], self.world.config());
         session.phase = Phase::Playing(client);
         self.timers.set(conn, self.world.now() + config.ping_interval);

@@ -28,7 +28,8 @@ pub trait Game {
     /// A client that had dropped is back, with its entities and view.
     fn resumed(&mut self, world: &mut World, client: ClientId) {}
 
-    /// A client is leaving for good. Its entities follow their templates' rule next.
+    /// A client is leaving for good. Its entities follow their templates' rule next. A server
+    /// that stops does not call this for version 2 clients, who are still in [`World::clients`].
     fn leaving(&mut self, world: &mut World, client: ClientId) {}
 
     /// Where an owner's move ends: [`Step::to`] to accept it, the entity's pose to refuse it, or

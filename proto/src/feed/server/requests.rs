@@ -50,6 +50,9 @@ impl<G: Game> Server<G> {
                 out.close(conn);
                 self.end_session(conn, false, out);
             }
+            (Phase::Playing(client), _) if self.world.kicked.iter().any(|it| it.0 == client) => {
+                self.world.stats.dropped += 1;
+            }
             (Phase::Playing(client), packet) => {
                 match self.request(Asker { conn, client }, packet)? {
                     Some(()) => self.world.stats.calls += 1,

@@ -22,7 +22,7 @@ pub struct Session {
     taken_when_behind: Option<u64>,
     /// When the pings that it has yet to answer were sent.
     pings: ArrayVec<[Time; 8]>,
-    buckets: Vec<(Use, Bucket)>,
+    pub buckets: Vec<(Use, Bucket)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

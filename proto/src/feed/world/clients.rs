@@ -90,8 +90,14 @@ impl World {
             return Ok(());
         }
         let list = &mut entity.details().hidden_from;
-        list.retain(|other| *other != client && self.clients.contains_key(other));
-        list.extend(hidden.then_some(client));
+        match list.binary_search(&client) {
+            Ok(at) => _ = list.remove(at),
+            Err(at) => list.insert(at, client),
+        }
+        // Leavers are swept out seldom, so that hiding from a whole crowd stays cheap.
+        if list.len() > 2 * self.clients.len() {
+            list.retain(|other| self.clients.contains_key(other));
+        }
         let Some(link) = link.link.map(|link| &mut self.links[link]) else { return Ok(()) };
         let Some(slot) = link.scene.and_then(|scene| entity.slot_in(scene)) else { return Ok(()) };
         if hidden {
@@ -107,9 +113,9 @@ impl World {
 
     /// Limits the bytes a second that a client is sent, or lifts the limit.
     ///
-    /// RPCs, properties and Destroys always go out, and count. What is left is spent on the
-    /// entities that are nearest to the view's centre, or to the client's oldest entity, and that
-    /// have waited longest.
+    /// RPCs, properties and Destroys always go out, and count until it is a second overdrawn. What
+    /// is left is spent on the entities that are nearest to the view's centre, or to the client's
+    /// oldest entity, and that have waited longest.
     pub fn set_budget(
         &mut self,
         client: ClientId,
@@ -148,7 +154,8 @@ impl World {
         Ok(())
     }
 
-    /// Puts a client out at the end of the turn, with no grace period, and tells it why.
+    /// Puts a client out at the end of the turn, with no grace period, and tells it why. Its
+    /// requests until then are dropped.
     pub fn kick(&mut self, client: ClientId, why: impl Into<String>) {
         self.kicked.push_back((client, why.into()));
     }
@@ -200,6 +207,19 @@ impl World {
             }
         }
         self.clients.remove(&client);
+    }
+
+    /// Has those who follow a doomed entity look at the same place when they resume.
+    pub(super) fn anchor_followers(&mut self, id: EntityId) {
+        let place = self.locate(View::Following { entity: id, radius: 0.0 });
+        let Some((room, Some(sphere))) = place else { return };
+        for client in self.clients.values_mut() {
+            if let Some(View::Following { entity, radius }) = client.view
+                && entity == id
+            {
+                client.view = Some(View::Around { room, position: sphere.centre, radius });
+            }
+        }
     }
 
     pub(super) fn client_mut(&mut self, client: ClientId) -> &mut Client {

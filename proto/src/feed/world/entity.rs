@@ -58,6 +58,7 @@ pub struct Watcher {
 #[derive(Default)]
 pub struct Details {
     pub values: Vec<Value>,
+    /// In order.
     pub hidden_from: Vec<ClientId>,
     /// What is left of its owner's rates, by RPC.
     pub buckets: Vec<(u8, Bucket)>,
@@ -145,7 +146,7 @@ impl Entity {
     }
 
     pub(super) fn is_hidden_from(&self, client: ClientId) -> bool {
-        self.details.as_ref().is_some_and(|details| details.hidden_from.contains(&client))
+        self.details.as_ref().is_some_and(|it| it.hidden_from.binary_search(&client).is_ok())
     }
 
     /// The owner, if that knows the pose because it chose it.

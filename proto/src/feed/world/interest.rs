@@ -124,13 +124,16 @@ impl World {
         }
     }
 
-    /// Moves the scenes that follow an entity from the room that it has left.
-    pub(super) fn bring_followers(&mut self, index: usize, left: Room) {
-        let (id, followed) = (self.entities[index].id, self.entities[index].followed);
-        while let Some(scene) = self.rooms.get(&left).filter(|_| followed).and_then(|presence| {
-            presence.partial.iter().copied().find(|&scene| {
-                matches!(self.scenes[scene].view, View::Following { entity, .. } if entity == id)
-            })
+    /// Moves the scenes of room `from` that follow a fresh entity to where it will appear.
+    #[cold]
+    pub(super) fn bring_followers(&mut self, index: usize, from: Room) {
+        let super::Entity { id, followed, room, pose, .. } = self.entities[index];
+        let lags = |scene: &Scene| {
+            matches!(scene.view, View::Following { entity, .. } if entity == id)
+                && (scene.room != room || scene.sphere.is_some_and(|it| it.centre != pose.position))
+        };
+        while let Some(scene) = self.rooms.get(&from).filter(|_| followed).and_then(|presence| {
+            presence.partial.iter().copied().find(|&scene| lags(&self.scenes[scene]))
         }) {
             self.refocus(scene);
         }

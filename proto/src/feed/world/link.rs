@@ -10,6 +10,9 @@ use crate::feed::wire::Version;
 
 /// The backlog at which a client is lagging, and how much of the world it is sent in one turn.
 pub const HIGH_WATER: usize = 64 << 10;
+/// A budget this far overdrawn is charged no more, or others' RPCs would stop a client's movement
+/// for long after they end.
+const DEEPEST_DEBT: Duration = Duration::from_secs(1);
 
 /// A client's connection. The sets hold slots of its scene.
 ///
@@ -106,7 +109,9 @@ impl Link {
 
     /// Charges the budget for what was in the post, and returns how much that was.
     pub fn pay(&mut self, now: Time) -> usize {
-        if let Some(Budget { rate, bucket, .. }) = &mut self.budget {
+        if let Some(Budget { rate, bucket, .. }) = &mut self.budget
+            && bucket.ready_at(*rate, 1) <= now + DEEPEST_DEBT
+        {
             bucket.charge(now, *rate, u32::try_from(self.queued).unwrap_or(u32::MAX));
         }
         core::mem::take(&mut self.queued)

@@ -213,6 +213,9 @@ impl World {
     /// Destroys an entity, and returns whether there was one.
     pub fn destroy(&mut self, id: EntityId) -> bool {
         let Ok(index) = self.index(id) else { return false };
+        if self.entities[index].followed {
+            self.anchor_followers(id);
+        }
         self.withdraw(index);
         self.by_id.remove(&id);
         if let Some(owner) = self.entities.remove(index).owner {
@@ -293,7 +296,10 @@ impl World {
             return false;
         }
         (entity.pose, entity.steered) = (pose, steered);
-        if entity.stage != Stage::Fresh && !mem::replace(&mut entity.moved, true) {
+        if entity.stage == Stage::Fresh {
+            let room = entity.room;
+            self.bring_followers(index, room);
+        } else if !mem::replace(&mut entity.moved, true) {
             self.moved.push(index);
         }
         true
