@@ -133,3 +133,18 @@ fn a_connection_that_is_out_of_room_once_handed_over_is_read_again() {
     rig.receive(conn, "switch\nhi\n");
     assert_eq!(rig.wire.written(conn), b"welcome\nhi\n");
 }
+
+#[test]
+fn a_service_hears_of_no_drain_once_it_has_handed_the_connection_over() {
+    let mut rig = Rig::new(|input, out| match input {
+        Input::Message { conn, payload: b"switch" } => {
+            out.hand_over(conn, Service(1), Framing::Lines, addr("192.0.2.9:1"));
+        }
+        Input::Drained { .. } => assert_eq!(out.service(), Service(1)),
+        _ => echo(input, out),
+    });
+    let conn = stalled(&mut rig);
+    rig.receive(conn, "a line past the mark\nswitch\n");
+    rig.open_window(conn, 100);
+    assert_eq!(rig.engine.machine().drained, 1);
+}

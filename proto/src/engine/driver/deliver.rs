@@ -15,13 +15,13 @@ impl<M: Machine> Engine<M> {
     pub(super) fn resume_drained(&mut self, wire: &mut impl Wire) {
         while let Some(conn) = self.transport.drained.pop_front() {
             let Some(connection) = self.transport.open_mut(conn) else { continue };
-            let service = connection.service;
             // Input goes first, or a machine that always fills its room would never read again.
             if mem::take(&mut connection.paused) {
                 wire.resume(conn);
                 self.receive(self.now, conn, &[]);
             }
-            if self.transport.open(conn).is_some() {
+            // That input may have closed it, or handed it over.
+            if let Some(service) = self.transport.open(conn).map(|it| it.service) {
                 self.deliver(service, Input::Drained { conn });
             }
         }
