@@ -10,6 +10,8 @@ use crate::engine::{Outbox, Time, canonical};
 const FORGET_DIALECT_AFTER: Duration = Duration::from_secs(90);
 /// The tries that come quickly. A registry that ignores so many is down or old, not lossy.
 const EAGER_TRIES: u32 = 32;
+/// The tokens in a row that are all used at once. More may be a loop.
+const PROMPT_TOKENS: u32 = 3;
 const LONGEST_EAGER_WAIT: Duration = Duration::from_secs(2);
 
 /// The dialect in which a registry is spoken to.
@@ -72,6 +74,23 @@ impl Contact {
             self.dialect = Some(Dialect::Plain);
         }
         due
+    }
+}
+
+/// How many tokens have come in a row, with no other answer.
+#[derive(Debug, Default)]
+pub(super) struct Challenges(u32);
+
+impl Challenges {
+    /// Counts one, and says whether to ask again now. In a loop every other one waits for the
+    /// timer. If all did, a token that lives less long than that wait would never be used in time.
+    pub fn answer_at_once(&mut self) -> bool {
+        self.0 = self.0.wrapping_add(1);
+        !self.is_looping() || self.0 % 2 == 1
+    }
+
+    pub fn is_looping(&self) -> bool {
+        self.0 > PROMPT_TOKENS
     }
 }
 

@@ -8,7 +8,7 @@ use core::time::Duration;
 use rand::RngExt;
 use slotmap::SlotMap;
 
-use super::contact::{Contact, backoff};
+use super::contact::{Challenges, Contact, backoff};
 use super::game::short_status;
 use super::punch::Punches;
 use super::wire::extended::{Answer, Ask, Nonce, Reply, Secret};
@@ -17,8 +17,6 @@ use super::{Dialect, Game, HostConfig, Refusal};
 use crate::engine::{Bucket, Input, KeyedMap, Machine, Outbox, Random, Route, Seed, Time, Timers};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
-/// The tokens in a row that are used at once. More would be a loop.
-const PROMPT_TOKENS: u8 = 3;
 const WITHDRAWAL_TRIES: u32 = 16;
 /// How long a withdrawn game is remembered, in case a late announcement lists it again.
 const LINGER: Duration = Duration::from_secs(5);
@@ -125,7 +123,7 @@ struct Entry {
     secret: Secret,
     nonce: Nonce,
     tries: u32,
-    tokens: u8,
+    challenges: Challenges,
     told: Option<HostEvent>,
 }
 
@@ -171,7 +169,15 @@ impl Host {
 
     fn enter(&mut self, key: u64, registry: usize) -> EntryId {
         let (key, secret, nonce) = (Some(key), self.random.random(), self.random.random());
-        let entry = Entry { key, registry, secret, nonce, tries: 0, tokens: 0, told: None };
+        let entry = Entry {
+            key,
+            registry,
+            secret,
+            nonce,
+            tries: 0,
+            challenges: Challenges::default(),
+            told: None,
+        };
         let id = self.entries.insert(entry);
         self.by_nonce.insert(nonce, id);
         id
@@ -237,8 +243,7 @@ impl Host {
 
         let (event, wait) = match (reply.answer, entry.key) {
             (Answer::Token { .. }, _) => {
-                entry.tokens = entry.tokens.saturating_add(1);
-                return (entry.tokens <= PROMPT_TOKENS).then(|| self.due.set(id, now));
+                return entry.challenges.answer_at_once().then(|| self.due.set(id, now));
             }
             (Answer::Introduction { peer, ticket }, Some(key)) => {
                 self.visitors.start(now, ticket, Route { remote: peer, ..from }, key);
@@ -265,7 +270,7 @@ impl Host {
             }
             _ => return None,
         };
-        (entry.tries, entry.tokens) = (0, 0);
+        (entry.tries, entry.challenges) = (0, Challenges::default());
         self.due.set(id, now + wait);
         (entry.told.replace(event) != Some(event)).then(|| out.emit(event))
     }

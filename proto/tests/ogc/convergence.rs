@@ -174,3 +174,23 @@ fn each_newcomers_first_list_is_exact() {
         assert_eq!(net.table(browser), wanted, "step {step}");
     }
 }
+
+#[test]
+fn clients_that_were_challenged_again_and_again_still_use_a_short_lived_token() {
+    let config = RegistryConfig { token_life: Duration::from_secs(2), ..Default::default() };
+    let mut net = Net::new(1);
+    let server = net.registry(config.clone());
+    let (host, browser) =
+        (net.host(&[server.addr]), net.browser(&[server.addr], Filter::default()));
+    net.announce(host, 5000, Game::new("Chess"));
+    // Each request finds a new registry, and then none, until they ask only at leisure.
+    for _ in 0..10 {
+        net.run_for(Duration::from_millis(2));
+        net.crash(server, config.clone());
+    }
+    net.set_reachable(server.host, false);
+    net.run_for(Duration::from_secs(300));
+    net.set_reachable(server.host, true);
+    net.run_for(Duration::from_secs(120));
+    assert_eq!((net.listed(server).len(), net.table(browser).len()), (1, 1));
+}

@@ -10,15 +10,13 @@ use super::history::History;
 use super::table::Source;
 use super::{BrowserEvent, Out, Shared};
 use crate::engine::Time;
-use crate::ogc::contact::{Contact, backoff};
+use crate::ogc::contact::{Challenges, Contact, backoff};
 use crate::ogc::wire::extended::{Answer, Ask, Item, List, Next, Nonce, Page, Reach};
 use crate::ogc::wire::plain;
 use crate::ogc::{Dialect, Refusal};
 
 const FIRST_TIMEOUT: Duration = Duration::from_millis(250);
 const LEAST_TIMEOUT: Duration = Duration::from_millis(50);
-/// The tokens in a row that are used at once. More would be a loop.
-const PROMPT_TOKENS: u8 = 3;
 const LEAST_WINDOW: u8 = 16;
 
 #[derive(Debug)]
@@ -40,7 +38,7 @@ pub(super) struct Link {
     window: u8,
     max_window: u8,
     tries: u32,
-    tokens: u8,
+    challenges: Challenges,
     timeout: Duration,
     next_ask: Option<Time>,
 }
@@ -62,7 +60,7 @@ impl Link {
             window: max_window,
             max_window,
             tries: 0,
-            tokens: 0,
+            challenges: Challenges::default(),
             timeout: FIRST_TIMEOUT,
             next_ask: Some(Time::ZERO),
         }
@@ -130,9 +128,10 @@ impl Link {
                 if lost_place {
                     self.next_round(shared, Some(History::new(epoch, since)));
                 }
-                self.tokens = self.tokens.saturating_add(u8::from(is_news || lost_place));
-                if (is_news || lost_place) && self.tokens <= PROMPT_TOKENS {
-                    self.tries = 0;
+                if (is_news || lost_place) && self.challenges.answer_at_once() {
+                    if !self.challenges.is_looping() {
+                        self.tries = 0;
+                    }
                     self.ask(now, shared, out);
                 }
             }
@@ -194,7 +193,7 @@ impl Link {
         }
         self.answered |= is_current;
         self.pages = self.pages.saturating_add(u8::from(is_news));
-        (self.tokens, self.refusal) = (0, None);
+        (self.challenges, self.refusal) = (Challenges::default(), None);
         if is_news || (is_current && is_whole) {
             self.tries = 0;
         }
