@@ -77,6 +77,19 @@ fn the_lobby_keeps_nobody_for_ever() {
 }
 
 #[test]
+fn a_look_at_a_table_buys_no_time_in_the_lobby() {
+    let mut rig = Rig::new(ServerConfig { lobby_stay: secs(600), ..config() });
+    let ([_ann], bob) = (rig.table("solo 4", ""), rig.visitor("Bob"));
+    for minute in 1..=10 {
+        rig.say(bob, "SAY_game watch den");
+        rig.say(bob, "SAY_leave");
+        assert!(has(&rig.heard(bob), "INFO_resume"));
+        rig.wait(secs(60));
+        assert_eq!(rig.is_closed(bob), minute == 10);
+    }
+}
+
+#[test]
 fn a_watcher_who_never_reads_is_dropped_and_the_game_goes_on() {
     let mut rig = Rig::new(config());
     let [ann] = rig.table("solo 4", "");

@@ -7,8 +7,10 @@ use oudler_proto::engine::{ConnId, Engine, Framing, Machine, Service, Time};
 use super::sockets::{Entry, Sockets};
 use super::{Direction, Reactor, Role, SHORT_IO_MEANS_BLOCKED, Token, open};
 
-const ACCEPTS_PER_VISIT: usize = 64;
-const BATCHES_PER_VISIT: usize = 4;
+const ACCEPTS_PER_VISIT: usize = 16;
+const BATCHES_PER_VISIT: usize = 32;
+/// A peer that sends this much at once waits with the heavy ones, until it sends less.
+const QUIET_READ: usize = 1 << 10;
 
 /// What a visit leaves a socket with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,12 +114,14 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
         if !self.engine.wants_input(conn) {
             return Left::Unwanted;
         }
-        let entry = &self.sockets.entries[token];
-        match R::attempt(&entry.watched, |mut socket| socket.read(self.buffer)) {
+        let entry = &mut self.sockets.entries[token];
+        let buffer = if entry.heavy { &mut *self.buffer } else { &mut self.buffer[..QUIET_READ] };
+        match R::attempt(&entry.watched, |mut socket| socket.read(buffer)) {
             Ok(0) => self.engine.end_of_input(self.now, conn),
             Ok(count) => {
-                self.engine.receive(self.now, conn, &self.buffer[..count]);
-                let drained = SHORT_IO_MEANS_BLOCKED && count < self.buffer.len() && !entry.hung_up;
+                entry.heavy = count >= QUIET_READ;
+                self.engine.receive(self.now, conn, &buffer[..count]);
+                let drained = SHORT_IO_MEANS_BLOCKED && count < buffer.len() && !entry.hung_up;
                 return if drained { Left::Nothing } else { Left::More };
             }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Left::Nothing,

@@ -25,13 +25,17 @@ pub(super) struct Entry<R: Reactor> {
     pub queued: bool,
     /// The end of input waits behind the data, and an edge-triggered reactor will not say so again.
     pub hung_up: bool,
+    /// Its last read was more than a quiet peer sends.
+    pub heavy: bool,
 }
 
 pub(super) struct Sockets<R: Reactor> {
     pub reactor: R,
     pub entries: Slab<Entry<R>>,
-    /// Sockets that have just become readable.
-    pub fresh: VecDeque<Token>,
+    /// The readable sockets of quiet peers, and those that all peers share.
+    pub quiet: VecDeque<Token>,
+    /// The other readable sockets, which get only a few reads a turn.
+    pub heavy: VecDeque<Token>,
     streams: ConnMap<Token>,
     ports: Vec<Token>,
     /// The services whose sockets the application bound. They never get another.
@@ -43,7 +47,8 @@ impl<R: Reactor> Sockets<R> {
         let mut sockets = Sockets {
             reactor,
             entries: Slab::new(),
-            fresh: VecDeque::new(),
+            quiet: VecDeque::new(),
+            heavy: VecDeque::new(),
             streams: ConnMap::new(),
             ports: Vec::new(),
             bound_services: Vec::new(),
@@ -68,15 +73,25 @@ impl<R: Reactor> Sockets<R> {
         }
         let dialling = matches!(role, Role::Dialling(_));
         R::arm(&watched, if dialling { Direction::Write } else { Direction::Read });
-        Ok(self.entries.insert(Entry { watched, role, queued: false, hung_up: false }))
+        Ok(self.entries.insert(Entry {
+            watched,
+            role,
+            queued: false,
+            hung_up: false,
+            heavy: false,
+        }))
     }
 
     pub fn mark_readable(&mut self, token: Token) {
         if let Some(entry) = self.entries.get_mut(token)
             && !std::mem::replace(&mut entry.queued, true)
         {
-            self.fresh.push_back(token);
+            self.enqueue(token);
         }
+    }
+
+    pub fn enqueue(&mut self, token: Token) {
+        if self.entries[token].heavy { &mut self.heavy } else { &mut self.quiet }.push_back(token);
     }
 
     /// Sends the datagrams that did not fit earlier, and returns whether some still wait.

@@ -15,10 +15,9 @@ use crate::handle::{Mailbox, Remaining};
 use crate::{Control, Node};
 
 const BYTES_PER_READ: usize = 16 << 10;
-const FRESH_READS_PER_TURN: usize = 256;
-/// Sockets that had more than their share wait behind those that have just become ready, so a
-/// flood delays a quiet peer by this many reads at most.
-const BUSY_READS_PER_TURN: usize = 8;
+const QUIET_READS_PER_TURN: usize = 256;
+/// However many peers flood, they delay a quiet one by this many reads.
+const HEAVY_READS_PER_TURN: usize = 4;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
 const DATAGRAM_RETRY: Duration = Duration::from_millis(1);
 const STOP_GRACE: Duration = Duration::from_secs(1);
@@ -38,7 +37,6 @@ pub(crate) struct Loop<M: Machine, R: Reactor> {
     mailbox: Mailbox<M::Command>,
     origin: Instant,
     buffer: Box<[u8]>,
-    busy: VecDeque<Token>,
     /// Listeners that ran out of descriptors, and when each tries again.
     resting: VecDeque<(Time, Token)>,
     warned_of_exhaustion: Option<Time>,
@@ -54,7 +52,6 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
             mailbox: node.mailbox,
             origin: Instant::now(),
             buffer: vec![0; BYTES_PER_READ].into(),
-            busy: VecDeque::new(),
             resting: VecDeque::new(),
             warned_of_exhaustion: None,
             stop_asked: false,
@@ -95,8 +92,8 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
             return Next::Stopped;
         }
         if remaining == Remaining::Commands
-            || !self.sockets.fresh.is_empty()
-            || !self.busy.is_empty()
+            || !self.sockets.quiet.is_empty()
+            || !self.sockets.heavy.is_empty()
         {
             return Next::Again;
         }
@@ -116,15 +113,14 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
 
     fn read(&mut self, now: Time) {
         while let Some((_, token)) = self.resting.pop_front_if(|(at, _)| *at <= now) {
-            self.busy.push_back(token);
+            self.sockets.quiet.push_back(token);
         }
-        let busy_reads = self.busy.len().min(BUSY_READS_PER_TURN);
-        for _ in 0..FRESH_READS_PER_TURN {
-            let Some(token) = self.sockets.fresh.pop_front() else { break };
+        for _ in 0..self.sockets.quiet.len().min(QUIET_READS_PER_TURN) {
+            let Some(token) = self.sockets.quiet.pop_front() else { break };
             self.visit(now, token);
         }
-        for _ in 0..busy_reads {
-            let Some(token) = self.busy.pop_front() else { break };
+        for _ in 0..HEAVY_READS_PER_TURN {
+            let Some(token) = self.sockets.heavy.pop_front() else { break };
             self.visit(now, token);
         }
     }
@@ -136,7 +132,7 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
         let Loop { engine, sockets, buffer, .. } = self;
         match (Visit { now, engine, sockets, buffer }).read(token) {
             Left::Nothing | Left::Unwanted => self.sockets.entries[token].queued = false,
-            Left::More => self.busy.push_back(token),
+            Left::More => self.sockets.enqueue(token),
             Left::Exhausted => {
                 self.resting.push_back((now + ACCEPT_BACKOFF, token));
                 if self.warned_of_exhaustion.is_none_or(|last| now - last > Duration::from_secs(60))

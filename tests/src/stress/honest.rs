@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow};
 
 use super::served::Served;
-use crate::{TcpClient, UdpClient};
+use crate::{PATIENCE, TcpClient, UdpClient};
 
 const PAUSE: Duration = Duration::from_millis(2);
+const RESEND: Duration = Duration::from_millis(25);
 
 /// Runs `load` while the honest client asks, and returns its waits in order of length.
 pub fn while_timing(
@@ -60,13 +61,25 @@ impl Honest {
                 assert!(self.web.line().starts_with("HTTP/1.1 200"));
                 self.web.line_starting("\r");
             }
-            _ => {
-                self.ogc.send(format!("GAME:Honest\t1\tturn {turn}\tTCP4\t1\t2\topen"));
-                if turn < 3 {
-                    self.ogc.send("LISTGAMES:Honest");
+            _ => self.change_a_game(turn),
+        }
+    }
+
+    /// A flood can overflow the server's socket, so it asks again as any UDP client must.
+    fn change_a_game(&self, turn: usize) {
+        let (socket, start) = (self.ogc.socket(), Instant::now());
+        socket.set_read_timeout(Some(RESEND)).unwrap();
+        let (wanted, mut answer) = (format!("\tturn {turn}\t"), [0; 1200]);
+        loop {
+            assert!(start.elapsed() < PATIENCE, "the registry does not answer");
+            self.ogc.send(format!("GAME:Honest\t1\tturn {turn}\tTCP4\t1\t2\topen"));
+            if turn < 3 {
+                self.ogc.send("LISTGAMES:Honest");
+            }
+            while let Ok(len) = socket.recv(&mut answer) {
+                if String::from_utf8_lossy(&answer[..len]).contains(&wanted) {
+                    return;
                 }
-                let wanted = format!("\tturn {turn}\t");
-                while !String::from_utf8_lossy(&self.ogc.receive()).contains(&wanted) {}
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What the server keeps for each connection.
 
 use core::net::IpAddr;
+use core::time::Duration;
 
 use crate::engine::{Bucket, Rate, Time};
 use crate::tarot::table::TableId;
@@ -11,6 +12,8 @@ pub(in crate::tarot) struct Client {
     pub ip: IpAddr,
     pub nick: Option<Name>,
     pub place: Place,
+    /// Its earlier stays in the lobby since it last made a move, so that a look at a table buys none.
+    pub loitered: Duration,
     /// The last question that was taken back, and when. Its answer may still be on its way.
     pub withdrawn: Option<(Topic, Time)>,
     /// For chatting as a watcher. A seat has its own.
@@ -31,6 +34,7 @@ impl Client {
             ip,
             nick: None,
             place: Place::Lobby { since: now },
+            loitered: Duration::ZERO,
             withdrawn: None,
             chat: Bucket::default(),
             requests: (!trusted).then(Bucket::default),

@@ -22,7 +22,8 @@ impl Server {
     }
 
     pub(super) fn wind_lobby_timer(&mut self, now: Time, conn: ConnId, since: Time) {
-        let deadline = (now + self.config.lobby_silence).min(since + self.config.lobby_stay);
+        let stay = self.config.lobby_stay.saturating_sub(self.clients[conn].loitered);
+        let deadline = (now + self.config.lobby_silence).min(since + stay);
         self.lobby_timers.set(conn, deadline);
     }
 
@@ -61,7 +62,10 @@ impl Server {
     }
 
     fn seat(&mut self, now: Time, conn: ConnId, id: TableId, role: Role, out: &mut Out<'_>) {
-        self.clients[conn].place = Place::Table(id);
+        let client = &mut self.clients[conn];
+        if let Place::Lobby { since } = core::mem::replace(&mut client.place, Place::Table(id)) {
+            client.loitered += now - since;
+        }
         self.lobby_timers.cancel(conn);
         self.at_table(now, id, out, |table, cx| table.arrive(conn, role, cx));
         self.saving.greet(conn, out);

@@ -39,7 +39,9 @@ impl Server {
             Err(bad) => Err(Refusal::Line(*bad)),
         };
         let Some(client) = self.clients.get_mut(conn) else { return };
-        if outcome != Ok(Cost::Free) && !client.pay_for_request(now, self.config.requests) {
+        if outcome == Ok(Cost::Free) {
+            client.loitered = core::time::Duration::ZERO;
+        } else if !client.pay_for_request(now, self.config.requests) {
             self.dismiss(conn, Refusal::Flood, out);
         } else if let Err(refusal) = outcome {
             self.refuse(conn, self.clients[conn].who(), refusal, out);
