@@ -4,12 +4,11 @@ mod deals;
 mod store;
 mod writer;
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use oudler_runtimes::proto::engine::{Restore, Time};
 
 pub use self::deals::{Retention, read as read_deals};
@@ -24,10 +23,13 @@ pub enum Location {
 }
 
 impl FromStr for Location {
-    type Err = Infallible;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Location, Infallible> {
-        let none = text.trim().eq_ignore_ascii_case("none");
+    fn from_str(text: &str) -> anyhow::Result<Location> {
+        let text = text.trim();
+        ensure!(!text.is_empty(), "name a folder, or none");
+        ensure!(!text.starts_with('~'), "only a shell expands ~; write the folder's whole path");
+        let none = text.eq_ignore_ascii_case("none");
         Ok(if none { Location::Nowhere } else { Location::Folder(text.into()) })
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use clap::builder::RangedU64ValueParser;
 use oudler_runtimes::os_seed;
 use oudler_runtimes::proto::engine::Seed;
 use oudler_runtimes::proto::tarot::rules::parse_deals;
@@ -28,7 +29,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value_t = default_turn_clock())]
     turn_clock: u64,
     /// The threads on which bots think; with 0 they play by instinct, with no search
-    #[arg(long, value_name = "N", default_value_t = Thinkers::default_count())]
+    #[arg(long, value_name = "N", default_value_t = Thinkers::default_count(), value_parser = thread_count())]
     thinkers: usize,
     /// How many records of finished deals the state keeps, for `oudler tarot records`
     #[arg(long, value_name = "N", default_value_t = 50_000)]
@@ -45,6 +46,10 @@ impl Options {
             age: Duration::from_hours(24) * self.keep_records_days,
         }
     }
+}
+
+fn thread_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(..=1024)
 }
 
 fn default_turn_clock() -> u64 {

@@ -26,7 +26,7 @@ pub struct Options {
     #[arg(long, value_name = "PORT", default_value_t = PORT)]
     pub web_port: u16,
     /// Let pages from these origins, such as https://example.org, connect; `*` for all
-    #[arg(long, value_name = "ORIGIN,...", value_delimiter = ',')]
+    #[arg(long, value_name = "ORIGIN,...", value_delimiter = ',', value_parser = origin)]
     allow_origin: Vec<String>,
     /// The reverse proxies whose X-Forwarded-For is believed, or `none` [default: as --trust]
     #[arg(long, value_name = "CIDR,...")]
@@ -44,7 +44,7 @@ pub fn machine(options: &Options, shared: &Shared, services: &[Service]) -> Serv
     let mut config = Config {
         assets: assets::ALL.into(),
         upgrades: UPGRADES.into_iter().filter(|it| services.contains(&it.service)).collect(),
-        allowed_origins: options.allow_origin.iter().map(|origin| origin.trim().into()).collect(),
+        allowed_origins: options.allow_origin.clone(),
         proxies: options.proxies(shared),
         ..Config::default()
     };
@@ -58,4 +58,12 @@ pub fn answer(query: &Query, registry: Option<&Registry>) -> Response {
         ("/games.json", Some(registry)) => games::list(query, registry),
         _ => Response::not_found(),
     }
+}
+
+/// Anything else could never equal what a browser sends.
+fn origin(text: &str) -> anyhow::Result<String> {
+    let text = text.trim().trim_end_matches('/');
+    let is_origin = text.split_once("://").is_some_and(|(_, place)| !place.contains('/'));
+    anyhow::ensure!(is_origin || text == "*", "write a scheme and no path: https://example.org");
+    Ok(text.into())
 }

@@ -60,7 +60,12 @@ fn a_failure_is_one_line_with_its_cause_and_cure() {
     let tarot = format!("--tarot-port={}", tcp.local_addr().unwrap().port());
     let ogc = format!("--ogc-port={}", udp.local_addr().unwrap().port());
     let (announce, long_name) = (udp.local_addr().unwrap().to_string(), "é".repeat(33));
-    let cases: [(&[&str], &str); 12] = [
+    let cases: [(&[&str], &str); 17] = [
+        (&["--state=~/oudler"], "only a shell expands ~"),
+        (&["--state= "], "name a folder, or none"),
+        (&["--allow-origin=example.org"], "write a scheme and no path"),
+        (&["--allow-origin=https://example.org/game"], "write a scheme and no path"),
+        (&["--thinkers=100000"], "--thinkers"),
         (&["--bind=::1", "--announce", &announce], "--bind an address that reaches it"),
         (&["--name", &long_name], "at most 64 bytes; shorten --name"),
         (&["--public-host=example.org:4241"], "with no scheme or port"),
