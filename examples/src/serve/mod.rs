@@ -10,7 +10,7 @@ use std::io::Write;
 use oudler_runtimes::proto::bundle::{self, Bundle, Command, Event, Parts};
 use oudler_runtimes::proto::engine::{ConnectionCaps, Engine, EngineConfig};
 use oudler_runtimes::proto::ogc::{HostEvent, RegistryEvent};
-use oudler_runtimes::proto::web::Answer;
+use oudler_runtimes::proto::web::{Answer, Query};
 use oudler_runtimes::{Control, Node};
 
 use self::options::Part;
@@ -55,22 +55,24 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
 
 fn parts(options: &Options) -> anyhow::Result<Parts> {
     let Options { shared, .. } = options;
-    let wanted = |part| options.runs(part).then_some(());
     let upgrades = [(Part::Tarot, bundle::TAROT), (Part::Feed, bundle::FEED)];
     let upgrades: Vec<_> =
         upgrades.into_iter().filter(|&(part, _)| options.runs(part)).map(|(_, it)| it).collect();
     Ok(Parts {
-        registry: wanted(Part::Ogc)
-            .map(|()| ogc::serve::machine(&options.ogc, shared))
+        registry: options
+            .runs(Part::Ogc)
+            .then(|| ogc::serve::machine(&options.ogc, shared))
             .transpose()?,
         announcer: ogc::serve::announcer(&options.ogc, shared)?,
-        tarot: wanted(Part::Tarot)
-            .map(|()| tarot::serve::machine(&options.tarot, shared))
+        tarot: options
+            .runs(Part::Tarot)
+            .then(|| tarot::serve::machine(&options.tarot, shared))
             .transpose()?,
-        feed: wanted(Part::Feed)
-            .map(|()| feed::serve::machine(&options.feed, shared))
+        feed: options
+            .runs(Part::Feed)
+            .then(|| feed::serve::machine(&options.feed, shared))
             .transpose()?,
-        web: wanted(Part::Web).map(|()| web::machine(&options.web, shared, &upgrades)),
+        web: options.runs(Part::Web).then(|| web::machine(&options.web, shared, &upgrades)),
         monitor: options.metrics.map(|_| monitor::machine()),
     })
 }
@@ -82,7 +84,7 @@ fn limits(options: &Options) -> EngineConfig {
     EngineConfig { connections: ConnectionCaps { trust, ..defaults.connections }, ..defaults }
 }
 
-fn answer(query: &oudler_runtimes::proto::web::Query, control: &mut Control<'_, Bundle>) {
+fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
     let response = web::answer(query, control.machine().registry());
     control.command(Command::Web(Answer { conn: query.conn, response }));
 }
