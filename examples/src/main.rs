@@ -1,80 +1,19 @@
-//! The bundled servers and clients, as one program.
+//! The `oudler` program, on the runtime that its features choose.
 
-mod common;
-mod feed;
-mod ogc;
-mod serve;
-mod settings;
-mod state;
-mod tarot;
-mod web;
-
-use std::io;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
-use oudler_runtimes::proto::engine::Printable;
+use oudler_runtimes::Runtime;
 
-/// A game registry, French Tarot tables and an entity feed: servers and clients
-#[derive(Parser)]
-#[command(version = version(), after_help = "Logs go to standard error; RUST_LOG=debug shows more.")]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Run the servers
-    Serve(Box<serve::Options>),
-    /// Find and announce games in a registry
-    #[command(subcommand)]
-    Ogc(ogc::Command),
-    /// Play and score French Tarot
-    #[command(subcommand)]
-    Tarot(tarot::Command),
-    /// Follow a live world
-    #[command(subcommand)]
-    Feed(feed::Command),
-}
+/// Chosen by this crate's features, whatever else in the build turns other runtimes on.
+#[cfg(feature = "smol")]
+const RUNTIME: Runtime = Runtime::Smol;
+#[cfg(all(feature = "async-io", not(feature = "smol")))]
+const RUNTIME: Runtime = Runtime::AsyncIo;
+#[cfg(all(feature = "mio", not(any(feature = "smol", feature = "async-io"))))]
+const RUNTIME: Runtime = Runtime::Mio;
+#[cfg(not(any(feature = "mio", feature = "smol", feature = "async-io")))]
+compile_error!("choose a runtime with --features mio, smol or async-io");
 
 fn main() -> ExitCode {
-    let command = match Cli::try_parse() {
-        Ok(cli) => cli.command,
-        Err(error) => return report_usage(&error),
-    };
-    let is_server = matches!(command, Command::Serve(_));
-    common::start_logging(if is_server { "warn,oudler=info" } else { "warn" });
-    let result = match command {
-        Command::Serve(options) => options.settled().and_then(|options| serve::run(&options)),
-        Command::Ogc(command) => ogc::run(command),
-        Command::Tarot(command) => tarot::run(command),
-        Command::Feed(command) => feed::run(command),
-    };
-    match result {
-        Err(error) if !reader_left(&error) => {
-            eprintln!("error: {}", Printable(format!("{error:#}")));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
-}
-
-fn version() -> &'static str {
-    format!("{} ({})", env!("CARGO_PKG_VERSION"), common::RUNTIME).leak()
-}
-
-/// Prints help as it is, and a mistake as one line.
-fn report_usage(error: &clap::Error) -> ExitCode {
-    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
-        error.exit();
-    }
-    eprintln!("error: {}; see --help", Printable(common::one_line(error)));
-    ExitCode::from(2)
-}
-
-/// Output piped into `head` is no failure.
-fn reader_left(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    oudler::main(RUNTIME)
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 
 pub use address::{endpoint, resolve};
 pub use logging::start_logging;
-pub use running::{RUNTIME, on_signal, run, stop_on_signal};
+pub use running::{choose, on_signal, run, runtime, stop_on_signal};
 
 /// Reads a text file as an editor may have saved it: UTF-8, or UTF-16 with its byte-order mark.
 pub fn read_text(path: &Path) -> anyhow::Result<String> {

@@ -1,19 +1,9 @@
-//! Running a node on this build's runtime until a signal stops it.
+//! Running a node on the program's runtime until a signal stops it.
 
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 use oudler_runtimes::proto::engine::Machine;
 use oudler_runtimes::{Control, Handle, Node, Runtime};
-
-/// Chosen by this crate's features, whatever else in the build turns other runtimes on.
-#[cfg(feature = "smol")]
-pub const RUNTIME: Runtime = Runtime::Smol;
-#[cfg(all(feature = "async-io", not(feature = "smol")))]
-pub const RUNTIME: Runtime = Runtime::AsyncIo;
-#[cfg(all(feature = "mio", not(any(feature = "smol", feature = "async-io"))))]
-pub const RUNTIME: Runtime = Runtime::Mio;
-#[cfg(not(any(feature = "mio", feature = "smol", feature = "async-io")))]
-compile_error!("choose a runtime with --features mio, smol or async-io");
 
 /// The status of a program that a signal cut short.
 const INTERRUPTED: i32 = 130;
@@ -21,6 +11,16 @@ const INTERRUPTED: i32 = 130;
 type Stop = Box<dyn FnOnce() + Send>;
 
 static ON_SIGNAL: Mutex<Option<Stop>> = Mutex::new(None);
+static RUNTIME: OnceLock<Runtime> = OnceLock::new();
+
+/// Names the runtime of the whole program, before it runs anything.
+pub fn choose(runtime: Runtime) {
+    RUNTIME.get_or_init(|| runtime);
+}
+
+pub fn runtime() -> Runtime {
+    *RUNTIME.get().expect("main has chosen a runtime")
+}
 
 /// Runs `node` until it stops itself or SIGINT or SIGTERM stops it cleanly.
 pub fn run<M: Machine<Command: Send + 'static>>(
@@ -28,7 +28,7 @@ pub fn run<M: Machine<Command: Send + 'static>>(
     on_event: impl FnMut(M::Event, &mut Control<'_, M>),
 ) -> anyhow::Result<M> {
     stop_on_signal(node.handle());
-    let machine = RUNTIME.run(node, on_event);
+    let machine = runtime().run(node, on_event);
     replace_stop(None);
     Ok(machine?)
 }

@@ -13,7 +13,7 @@ use oudler_runtimes::proto::ogc::{
 use oudler_runtimes::{Node, os_seed};
 
 use super::{resolve_all, table};
-use crate::common::RUNTIME;
+use crate::common::runtime;
 
 /// How long registries may all be silent before they are given up on.
 pub const PATIENCE: Duration = Duration::from_secs(3);
@@ -36,7 +36,7 @@ pub fn server(registries: &[String], game: &str) -> anyhow::Result<String> {
 /// Reads each registry's list once. It fails if none gave one, and warns of each that did not.
 pub(super) fn whole_list(config: BrowserConfig, patience: Duration) -> anyhow::Result<Reading> {
     let reading = Reading::new(BrowserConfig { follow: false, ..config }, patience)?;
-    let reading = RUNTIME.run(Node::new(Engine::new(reading)), |news, control| {
+    let reading = runtime().run(Node::new(Engine::new(reading)), |news, control| {
         if news == News::Settled {
             control.stop();
         }

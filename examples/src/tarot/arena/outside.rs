@@ -18,7 +18,7 @@ use oudler_runtimes::{Handle, Node, os_seed};
 
 use super::contestant::Bot;
 use super::{Contestant, Report, Round, Schedule};
-use crate::common::RUNTIME;
+use crate::common::runtime;
 
 const TABLE: &str = "arena";
 
@@ -103,7 +103,7 @@ fn serve(
     reports: Sender<Report>,
 ) -> io::Result<JoinHandle<()>> {
     spawn(reports.clone(), move || {
-        RUNTIME.run(node, |event, _| {
+        runtime().run(node, |event, _| {
             if let ServerEvent::Finished(finished) = event
                 && round.number < end
                 && let Some(report) = collect(schedule, &mut round, &finished)
@@ -160,7 +160,7 @@ fn sit(
 ) -> io::Result<JoinHandle<()>> {
     spawn(reports, move || {
         let mut outcome = Ok(());
-        RUNTIME.run(node, |event, control| {
+        runtime().run(node, |event, control| {
             let player = control.machine();
             let why = match event {
                 PlayerEvent::Arrived => {

@@ -16,7 +16,7 @@ use oudler_runtimes::proto::tarot::{
 };
 use oudler_runtimes::{Handle, Node, os_seed};
 
-use crate::common::RUNTIME;
+use crate::common::runtime;
 use crate::tarot::thinkers::Thinkers;
 
 /// Nobody else waits for this table, and a bot that was hurried would not be repeatable.
@@ -55,7 +55,7 @@ impl LocalServer {
         let thinkers = Thinkers::start(thinkers, move |answer| _ = answers.send(answer))?;
         let thread = thread::Builder::new().name("table".into()).spawn(move || {
             let mut saved = Ok(None);
-            RUNTIME.run(node, |event, _| match event {
+            runtime().run(node, |event, _| match event {
                 ServerEvent::Think(thought) => thinkers.think(thought),
                 ServerEvent::Finished(deal) if saved.is_ok() => {
                     saved = Records::add(&mut records, &deal).map(Some);
