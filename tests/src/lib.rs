@@ -1,7 +1,12 @@
 //! What crosses Oudler's crates: real-socket test helpers, and the benchmark.
 
+#[cfg(target_os = "linux")]
 pub mod bench;
 mod clients;
+#[cfg(target_os = "linux")]
+mod process;
+#[cfg(target_os = "linux")]
+mod served;
 pub mod sim;
 mod spawned;
 #[cfg(target_os = "linux")]
@@ -9,6 +14,10 @@ pub mod stress;
 mod tarot;
 
 pub use clients::{PATIENCE, TcpClient, UdpClient};
+#[cfg(target_os = "linux")]
+pub use process::Process;
+#[cfg(target_os = "linux")]
+pub use served::Served;
 pub use spawned::{LOOPBACK, Spawned};
 pub use tarot::PlainPlayer;
 

@@ -1,30 +1,52 @@
-//! The benchmark: server CPU for each runtime, beside a bare loop doing the same I/O.
+//! The benchmark: each runtime beside its peers, and beside bare loops that do the same I/O.
 
+mod chart;
+mod cpu;
 mod feed;
-mod measure;
-#[cfg(target_os = "linux")]
 mod ogc;
+mod rig;
+mod roles;
+mod row;
 mod rules;
+mod sample;
+mod target;
 mod tarot;
+mod wide;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub use measure::{Contender, Row, Sample, own_cpu, process_cpu, server_cpu};
+use clap::Parser;
 
-/// Measures server CPU for each runtime, beside a bare system-call loop doing the same I/O
-#[derive(clap::Parser)]
+pub use self::cpu::{own_cpu, server_cpu};
+pub use self::rig::Rig;
+pub use self::roles::oudler;
+pub use self::row::Row;
+pub use self::sample::Sample;
+use self::target::Score;
+pub use self::target::Target;
+
+/// Measures server CPU, waits, bytes and memory for each runtime, beside peers and bare loops
+#[derive(Parser)]
 pub struct Options {
     /// Run only the rows whose name contains one of these
     pub rows: Vec<String>,
     /// How many times each contender runs; the median is printed
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 3)]
     pub rounds: usize,
     /// Run only the contenders whose name contains one of these, and each row's first
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     pub only: Vec<String>,
+    /// Draw the ratios that have a target, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
     /// A dpmaster program to measure beside the registry
     #[arg(long, value_name = "PATH")]
     pub dpmaster: Option<PathBuf>,
+    /// What the rows have scored so far.
+    #[arg(skip)]
+    scores: RefCell<Vec<Score>>,
 }
 
 impl Options {
@@ -34,14 +56,21 @@ impl Options {
     }
 }
 
-/// Runs and prints every row that `options` asks for.
-pub fn run(options: &Options) -> anyhow::Result<()> {
+/// Runs and prints every row that the command line asks for.
+pub fn main() -> anyhow::Result<ExitCode> {
     rlimit::increase_nofile_limit(u64::MAX)?;
-    #[cfg(target_os = "linux")]
-    ogc::run(options)?;
-    tarot::run(options)?;
-    rules::run(options)?;
-    feed::run(options)
+    if let Some(ended) = roles::play() {
+        return ended;
+    }
+    let options = &Options::parse();
+    row::print_heading();
+    for run in [ogc::run, tarot::run, rules::run, feed::run, wide::run] {
+        run(options)?;
+    }
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::draw(&options.scores.borrow()))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn matches(filters: &[String], name: &str) -> bool {

@@ -1,9 +1,12 @@
 //! The benchmark command.
 
-use clap::Parser;
-use oudler_tests::bench;
-
-fn main() -> anyhow::Result<()> {
+#[cfg(target_os = "linux")]
+fn main() -> anyhow::Result<std::process::ExitCode> {
     anyhow::ensure!(!cfg!(debug_assertions), "a debug build measures nothing; add --release");
-    bench::run(&bench::Options::parse())
+    oudler_tests::bench::main()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() -> anyhow::Result<()> {
+    anyhow::bail!("this reads /proc, so it needs Linux")
 }

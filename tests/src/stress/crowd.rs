@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use socket2::{Domain, Socket, Type};
 
-use super::served::Served;
+use crate::Served;
 
 /// Fewer than any service lets in from one address.
 const CLIENTS_AN_ADDRESS: usize = 16;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 
-use super::served::Served;
+use crate::Served;
 use crate::{PATIENCE, TcpClient, UdpClient};
 
 const PAUSE: Duration = Duration::from_millis(2);

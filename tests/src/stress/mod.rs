@@ -2,11 +2,18 @@
 
 mod crowd;
 mod honest;
-mod served;
 mod siege;
 mod soak;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rlimit::Resource;
+
+use crate::Served;
+
+/// The server's whole address space, with its threads' stacks and the allocator's reserves.
+const MEMORY_CAP: u64 = 1 << 30;
 
 /// Starts `oudler serve` on free loopback ports under a cap on memory, and loads it
 #[derive(clap::Parser)]
@@ -41,6 +48,13 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         Trial::Siege { rounds } => siege::run(&options.oudler, rounds),
         Trial::Soak { minutes } => soak::run(&options.oudler, minutes),
     }
+}
+
+/// Of all loopback, it trusts only 127.0.0.1.
+fn serve(program: &Path, flags: &[&str]) -> anyhow::Result<Served> {
+    let served = Served::start(Command::new(program), &[&["--trust=127.0.0.1"], flags].concat())?;
+    served.process.limit(Resource::AS, MEMORY_CAP)?;
+    Ok(served)
 }
 
 /// Memory counts as flat if it grows by no more than a twentieth and a megabyte.

@@ -11,14 +11,14 @@ use rlimit::Resource;
 
 use super::crowd::{Crowd, Habit, connect};
 use super::honest::while_timing;
-use super::served::Served;
+use crate::Served;
 use crate::TcpClient;
 
 const PHASE: Duration = Duration::from_secs(3);
 const SLOWEST_P99: Duration = Duration::from_millis(20);
 
 pub fn run(program: &Path, rounds: usize) -> anyhow::Result<()> {
-    let served = Served::start(program, &[])?;
+    let served = super::serve(program, &[])?;
     let (mut worst, mut residents) = (Duration::ZERO, Vec::new());
     for round in 1..=rounds.max(2) {
         println!("round {round}");
@@ -35,8 +35,12 @@ pub fn run(program: &Path, rounds: usize) -> anyhow::Result<()> {
             phase(&format!("{habit:?}"), &|| misbehave(&served, habit))?;
         }
         sleep(Duration::from_secs(1));
-        residents.push(served.resident_kib()?);
-        println!("  after: {} KiB, {} descriptors", residents[round - 1], served.descriptors()?);
+        residents.push(served.process.memory()? >> 10);
+        println!(
+            "  after: {} KiB, {} descriptors",
+            residents[round - 1],
+            served.process.descriptors()?
+        );
     }
     println!("worst p99 {worst:.2?}; {} lines of log", served.stop()?.lines().count());
     ensure!(worst <= SLOWEST_P99, "an honest client waited {worst:?} at the 99th percentile");
@@ -63,25 +67,25 @@ fn served_in_turn(streams: Vec<TcpStream>) -> Vec<TcpClient> {
 }
 
 fn ten_thousand(served: &Served) -> anyhow::Result<()> {
-    let before = served.resident_kib()?;
+    let before = served.process.memory()? >> 10;
     let _guests = served_in_turn(enter_lobby(served, 10_000)?);
     sleep(PHASE);
-    let added = served.resident_kib()?.saturating_sub(before);
+    let added = (served.process.memory()? >> 10).saturating_sub(before);
     println!("  {} bytes more for each of 10,000 idle connections", added * 1024 / 10_000);
     Ok(())
 }
 
 fn no_descriptors(served: &Served) -> anyhow::Result<()> {
     const LIMIT: usize = 256;
-    served.limit(Resource::NOFILE, LIMIT as u64)?;
+    served.process.limit(Resource::NOFILE, LIMIT as u64)?;
     let mut guests = enter_lobby(served, 2 * LIMIT)?;
     sleep(PHASE);
-    ensure!(served.descriptors()? >= LIMIT, "the descriptors did not run out");
+    ensure!(served.process.descriptors()? >= LIMIT, "the descriptors did not run out");
     // Those who came last have been waiting, and get in when the rest leave.
     let last = guests.split_off(guests.len() - 100);
     drop(guests);
     served_in_turn(last);
-    served.limit(Resource::NOFILE, u64::MAX)
+    served.process.limit(Resource::NOFILE, u64::MAX)
 }
 
 fn misbehave(served: &Served, habit: Habit) -> anyhow::Result<()> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 
 use super::crowd::{Crowd, Habit};
-use super::served::Served;
+use crate::Served;
 
 /// Whatever outlives its client is let go soon, so that the server settles early in the run.
 const SHORT_MEMORY: [&str; 3] =
@@ -17,12 +17,13 @@ const VISIT: Duration = Duration::from_secs(5);
 const VISITS_A_MINUTE: u64 = 60 / VISIT.as_secs();
 
 pub fn run(program: &Path, minutes: u64) -> anyhow::Result<()> {
-    let served = Served::start(program, &SHORT_MEMORY)?;
+    let served = super::serve(program, &SHORT_MEMORY)?;
     let mut samples = Vec::new();
     for minute in 1..=minutes.max(2) {
         (0..VISITS_A_MINUTE).try_for_each(|turn| visit(program, &served, minute * 100 + turn))?;
         sleep(Duration::from_millis(500));
-        let (resident, descriptors) = (served.resident_kib()?, served.descriptors()?);
+        let (resident, descriptors) =
+            (served.process.memory()? >> 10, served.process.descriptors()?);
         println!("minute {minute}: {resident} KiB, {descriptors} descriptors");
         samples.push((resident, descriptors));
     }

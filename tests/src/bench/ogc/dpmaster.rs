@@ -2,21 +2,21 @@
 
 use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use tempfile::TempDir;
 
 use super::clients::Client;
-use crate::LOOPBACK;
-use crate::bench::{Options, Row, Sample, process_cpu};
+use crate::bench::{Options, Row, Sample};
+use crate::{LOOPBACK, Process};
 
 const OUT_OF_BAND: &[u8] = b"\xff\xff\xff\xff";
 const GET_SERVERS: &[u8] = b"\xff\xff\xff\xffgetservers BomberClone 3 empty full";
 
 pub struct Dpmaster {
-    child: Child,
+    pub process: Process,
     addr: SocketAddr,
     _jail: TempDir,
 }
@@ -37,14 +37,13 @@ impl Dpmaster {
     /// Starts it on loopback, at its fastest: silent, and with its largest hash table.
     fn start(path: &Path) -> anyhow::Result<Dpmaster> {
         let (addr, jail) = (UdpSocket::bind(LOOPBACK)?.local_addr()?, TempDir::new()?);
-        let child = Command::new(path)
-            .args(["--listen", "127.0.0.1", "--port", &addr.port().to_string()])
-            .args(["--allow-loopback", "--verbose", "0", "--hash-size", "16", "--jail-path"])
-            .arg(jail.path())
-            .stdout(Stdio::null())
-            .spawn()
-            .with_context(|| format!("cannot run {}", path.display()))?;
-        let dpmaster = Dpmaster { child, addr, _jail: jail };
+        let process = Process::spawn(
+            Command::new(path)
+                .args(["--listen", "127.0.0.1", "--port", &addr.port().to_string()])
+                .args(["--allow-loopback", "--verbose", "0", "--hash-size", "16", "--jail-path"])
+                .arg(jail.path()),
+        )?;
+        let dpmaster = Dpmaster { process, addr, _jail: jail };
         let probe = UdpSocket::bind(LOOPBACK)?;
         probe.set_read_timeout(Some(Duration::from_millis(50)))?;
         for _ in 0..100 {
@@ -54,13 +53,6 @@ impl Dpmaster {
             }
         }
         bail!("{} does not answer", path.display())
-    }
-
-    /// Its CPU time while `load` runs.
-    pub fn cpu(&self, load: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
-        let before = process_cpu(self.child.id())?;
-        load()?;
-        Ok(process_cpu(self.child.id())? - before)
     }
 
     /// A heartbeat from each host: it draws a challenge, whose answer proves the address.
@@ -90,11 +82,5 @@ impl Dpmaster {
                 return Ok(bytes);
             }
         }
-    }
-}
-
-impl Drop for Dpmaster {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

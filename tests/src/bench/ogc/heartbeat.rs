@@ -28,7 +28,7 @@ fn theirs(dpmaster: &Dpmaster, together: usize) -> anyhow::Result<Sample> {
     let hosts = Client::many(0..GAMES)?;
     let pass = || hosts.chunks(together).try_for_each(|hosts| dpmaster.heartbeats(hosts));
     pass()?;
-    let cpu = dpmaster.cpu(|| (0..PASSES).try_for_each(|_| pass()))?;
+    let cpu = dpmaster.process.cpu(|| (0..PASSES).try_for_each(|_| pass()))?;
     dpmaster.list(&hosts[0], GAMES)?;
     Ok(Sample::new(cpu, (PASSES * GAMES).into()))
 }

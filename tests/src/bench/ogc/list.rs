@@ -49,7 +49,8 @@ fn theirs(dpmaster: &Dpmaster) -> anyhow::Result<Sample> {
     hosts.chunks(64).try_for_each(|hosts| dpmaster.heartbeats(hosts))?;
     let bytes = dpmaster.list(&browsers[0], GAMES)?;
     let mut turns = (0..LISTS).flat_map(|_| &browsers);
-    let cpu = dpmaster.cpu(|| turns.try_for_each(|it| dpmaster.list(it, GAMES).map(drop)))?;
+    let cpu =
+        dpmaster.process.cpu(|| turns.try_for_each(|it| dpmaster.list(it, GAMES).map(drop)))?;
     Ok(Sample::new(cpu, (LISTS * BROWSERS).into()).noting(format!("{bytes} bytes, addresses only")))
 }
 

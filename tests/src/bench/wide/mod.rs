@@ -1,0 +1,23 @@
+//! Shapes that nothing was tuned to, each at a tenth of its usual size and at ten times it.
+
+use super::{Options, Row, Sample};
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let _ = (options, at_three_sizes as fn(_, _, _, fn(usize) -> anyhow::Result<Sample>) -> _);
+    Ok(())
+}
+
+/// Prints a row of one shape at three sizes, counted in `units`.
+fn at_three_sizes(
+    options: &Options,
+    name: &str,
+    (usual, units): (usize, &str),
+    shape: impl Fn(usize) -> anyhow::Result<Sample>,
+) -> anyhow::Result<()> {
+    let shape = &shape;
+    let mut row = Row::new(format!("wide {name}"));
+    for size in [usual, usual / 10, usual * 10] {
+        row = row.with(&format!("{size} {units}"), move || shape(size));
+    }
+    row.print(options)
+}
