@@ -178,6 +178,12 @@ impl<E> Outbox<'_, E> {
         self.transport.open(conn).map_or(0, |connection| connection.bytes_taken)
     }
 
+    /// Says that this timer got part of a long job done. Without that, a timer that sends nothing
+    /// and leaves its deadline as it was is taken for stuck, and rested for a millisecond.
+    pub fn progressed(&mut self) {
+        self.transport.progressed = true;
+    }
+
     /// The service whose input is being handled.
     pub fn service(&self) -> Service {
         self.service

@@ -31,6 +31,8 @@ pub(super) struct Transport {
     pub drained: VecDeque<ConnId>,
     /// The dial, stall or linger timeout, according to each connection's phase.
     pub timers: Timers<ConnId>,
+    /// The machine's timer got part of a long job done.
+    pub progressed: bool,
     /// The only connections that a flush looks at.
     dirty: Vec<ConnId>,
 }
@@ -53,6 +55,7 @@ impl Transport {
             notices: VecDeque::new(),
             drained: VecDeque::new(),
             timers: Timers::default(),
+            progressed: false,
             dirty: Vec::new(),
             config,
         }

@@ -101,3 +101,26 @@ fn each_child_hears_only_its_own_service_and_its_own_timer() {
     assert_eq!(rings, [(1, at(3)), (0, at(7))]);
     assert_eq!(wire.written(conn), b"2\n");
 }
+
+#[test]
+fn a_long_job_that_sends_nothing_goes_on_at_once() {
+    struct Job(u32);
+
+    impl Machine for Job {
+        type Command = ();
+        type Event = ();
+
+        fn handle(&mut self, _: Time, _: Input<'_>, out: &mut Outbox<'_, ()>) {
+            self.0 -= 1;
+            out.progressed();
+        }
+
+        fn command(&mut self, _: Time, (): (), _: &mut Outbox<'_, ()>) {}
+
+        fn deadline(&self) -> Option<Time> {
+            (self.0 > 0).then_some(Time::ZERO)
+        }
+    }
+
+    assert_eq!(Recorder::default().settle(at(0), &mut Engine::new(Job(5)), drop), None);
+}

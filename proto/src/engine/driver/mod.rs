@@ -277,6 +277,7 @@ impl<M: Machine> Engine<M> {
             return false;
         };
         self.deliver(Service::MAIN, Input::Timer);
-        self.machine.deadline() == Some(due) && !self.has_work()
+        let progressed = mem::take(&mut self.transport.progressed);
+        !progressed && self.machine.deadline() == Some(due) && !self.has_work()
     }
 }
