@@ -4,6 +4,7 @@ mod chart;
 mod cpu;
 mod feed;
 mod ogc;
+mod peers;
 mod rig;
 mod roles;
 mod row;
@@ -41,9 +42,8 @@ pub struct Options {
     /// Draw the ratios that have a target, as SVG
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
-    /// A dpmaster program to measure beside the registry
-    #[arg(long, value_name = "PATH")]
-    pub dpmaster: Option<PathBuf>,
+    #[command(flatten)]
+    peers: peers::Peers,
     /// What the rows have scored so far.
     #[arg(skip)]
     scores: RefCell<Vec<Score>>,
@@ -63,6 +63,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
         return ended;
     }
     let options = &Options::parse();
+    options.peers.print_skipped();
     row::print_heading();
     for run in [ogc::run, tarot::run, rules::run, feed::run, wide::run] {
         run(options)?;

@@ -11,23 +11,26 @@ use oudler_runtimes::proto::tarot::rules::{
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::{Options, Row, Sample, own_cpu};
+use super::{Options, Row, Sample, Target, own_cpu, peers};
 
 const RANDOM_DEALS: usize = 100_000;
 const BOT_DEALS: usize = 6;
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let by_size = |name: &str, run: fn(Players) -> anyhow::Result<Sample>| {
-        let with = |row: Row<'static>, players| {
-            row.with(&format!("{players} players"), move || run(players))
-        };
-        Players::ALL.into_iter().fold(Row::new(name), with).print(options)
+    for players in Players::ALL {
+        let row = Row::new(format!("rules: a random deal for {players}, checked and scored"));
+        let mut row =
+            peers::rtarot(row, options, players).with("Oudler", move || random_deals(players));
+        if players == Players::Four {
+            row = row.aiming(Target::new("a random deal", 0.1, &["rtarot"]).of("Oudler"));
+        }
+        row.print(options)?;
+    }
+    let with = |row: Row<'static>, players| {
+        row.with(&format!("{players} players"), move || decisions(players))
     };
-    by_size(
-        "rules: a random deal, shuffled, played with every move checked, and scored",
-        random_deals,
-    )?;
-    by_size("bot: a decision at the top level, where there is a choice", decisions)
+    let row = Row::new("bot: a decision at the top level, where there is a choice");
+    Players::ALL.into_iter().fold(row, with).print(options)
 }
 
 fn random_deals(players: Players) -> anyhow::Result<Sample> {

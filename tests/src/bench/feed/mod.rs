@@ -12,8 +12,9 @@ use oudler_runtimes::proto::engine::{Framing, Payload};
 use oudler_runtimes::proto::feed::FRAMING;
 use oudler_runtimes::proto::feed::wire::Version;
 
-use self::swarm::{Motion, Work};
-use super::{Options, Row};
+use self::swarm::Motion;
+pub use self::swarm::Work;
+use super::{Options, Row, peers};
 
 /// 100 clients see 1,000 entities, each of which moves up to 0.5 on each axis.
 const W: Work = Work {
@@ -58,14 +59,17 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     ];
     for (name, work) in rows {
         let script = OnceCell::new();
-        Row::new(format!("feed tick with sockets: {name}"))
+        let mut row = Row::new(format!("feed tick with sockets: {name}"))
             .with("bare write loop", || {
                 sockets::bare(work, script.get_or_init(|| alone::script(work)))
             })
-            .with_each_runtime(move |runtime| sockets::served(work, runtime, FRAMING))
-            .print(options)?;
+            .with_each_runtime(move |runtime| sockets::served(work, runtime, FRAMING));
+        if work.radius == OWN_ALL.radius {
+            row = peers::replicon(peers::colyseus(row, options, work), options, work);
+        }
+        row.print(options)?;
     }
-    Row::new("feed tick on mio, W over WebSocket")
+    peers::colyseus(Row::new("feed tick on mio, W over WebSocket"), options, W)
         .with("TCP", || sockets::served(W, Runtime::Mio, FRAMING))
         .with("WebSocket on mio", || {
             sockets::served(W, Runtime::Mio, Framing::WebSocket(Payload::Binary))

@@ -6,8 +6,9 @@ use oudler_runtimes::Runtime;
 use oudler_runtimes::proto::engine::Trust;
 
 use super::clients::{Client, announce_all};
-use super::dpmaster::{self, Dpmaster};
 use super::{GAMES, bare, game, serve};
+use crate::bench::peers::dpmaster::{self, Dpmaster};
+use crate::bench::peers::xash3d::{self, Xash3d};
 use crate::bench::{Options, Row, Sample, server_cpu};
 
 const PASSES: u32 = 5;
@@ -16,7 +17,8 @@ const ACKNOWLEDGEMENT_BYTES: usize = 23;
 pub fn run(options: &Options) -> anyhow::Result<()> {
     for (together, how) in [(64, "64 at a time"), (1, "one at a time")] {
         let row = Row::new(format!("ogc heartbeat: proven, of 4,000 hosts, {how}"));
-        dpmaster::contend(row, options, move |dpmaster| theirs(dpmaster, together))
+        let row = dpmaster::contend(row, options, move |dpmaster| theirs(dpmaster, together));
+        xash3d::contend(row, options, move |xash3d| xash3d_master(xash3d, together))
             .with("recvfrom, sendto loop", move || bare(together))
             .with_each_runtime(move |runtime| ours(runtime, together))
             .print(options)?;
@@ -31,6 +33,15 @@ fn theirs(dpmaster: &Dpmaster, together: usize) -> anyhow::Result<Sample> {
     let cpu = dpmaster.process.cpu(|| (0..PASSES).try_for_each(|_| pass()))?;
     dpmaster.list(&hosts[0], GAMES)?;
     Ok(Sample::new(cpu, (PASSES * GAMES).into()))
+}
+
+fn xash3d_master(xash3d: &Xash3d, together: usize) -> anyhow::Result<Sample> {
+    let hosts = Client::many(0..GAMES)?;
+    let pass = |map| hosts.chunks(together).try_for_each(|hosts| xash3d.heartbeats(hosts, map));
+    pass("before")?;
+    let cpu = xash3d.process.cpu(|| (0..PASSES).try_for_each(|_| pass("after")))?;
+    xash3d.check(&hosts[0], "after", GAMES)?;
+    Ok(Sample::new(cpu, (PASSES * GAMES).into()).held(xash3d.process.memory()?))
 }
 
 fn bare(together: usize) -> anyhow::Result<Sample> {

@@ -11,9 +11,9 @@ use oudler_runtimes::proto::ogc::wire::extended::Reach;
 use rand::seq::index::sample;
 
 use super::clients::{Client, announce_all};
-use super::dpmaster::{self, Dpmaster};
 use super::{GAMES, bare, game, serve};
 use crate::Spawned;
+use crate::bench::peers::dpmaster::{self, Dpmaster};
 use crate::bench::{Options, Row, Sample, server_cpu};
 
 const BROWSERS: u32 = 50;

@@ -3,7 +3,6 @@
 
 mod bare;
 mod clients;
-mod dpmaster;
 mod heartbeat;
 mod list;
 mod push;
@@ -15,15 +14,13 @@ use oudler_runtimes::Runtime;
 use oudler_runtimes::proto::engine::{Seed, Trust};
 use oudler_runtimes::proto::ogc::{Game, Registry, RegistryConfig};
 
+pub use self::clients::Client;
 use super::Options;
 use crate::Spawned;
 
 const GAMES: u32 = 4000;
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    if options.dpmaster.is_none() && options.wants("ogc") {
-        println!("dpmaster is skipped: give its path with --dpmaster");
-    }
     push::run(options)?;
     heartbeat::run(options)?;
     list::run(options)?;

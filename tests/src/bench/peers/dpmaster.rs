@@ -3,12 +3,11 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
-use super::clients::Client;
+use crate::bench::ogc::Client;
 use crate::bench::{Options, Row, Sample};
 use crate::{LOOPBACK, Process};
 
@@ -27,10 +26,9 @@ pub fn contend<'a>(
     options: &'a Options,
     load: impl Fn(&Dpmaster) -> anyhow::Result<Sample> + 'a,
 ) -> Row<'a> {
-    match &options.dpmaster {
-        Some(path) => row.with("dpmaster", move || load(&Dpmaster::start(path)?)),
-        None => row,
-    }
+    super::contend(row, "dpmaster", &options.peers.dpmaster, move |path| {
+        load(&Dpmaster::start(path)?)
+    })
 }
 
 impl Dpmaster {
@@ -43,16 +41,8 @@ impl Dpmaster {
                 .args(["--allow-loopback", "--verbose", "0", "--hash-size", "16", "--jail-path"])
                 .arg(jail.path()),
         )?;
-        let dpmaster = Dpmaster { process, addr, _jail: jail };
-        let probe = UdpSocket::bind(LOOPBACK)?;
-        probe.set_read_timeout(Some(Duration::from_millis(50)))?;
-        for _ in 0..100 {
-            probe.send_to(GET_SERVERS, addr)?;
-            if probe.recv(&mut [0; 64]).is_ok() {
-                return Ok(dpmaster);
-            }
-        }
-        bail!("{} does not answer", path.display())
+        super::await_answer(addr, GET_SERVERS)?;
+        Ok(Dpmaster { process, addr, _jail: jail })
     }
 
     /// A heartbeat from each host: it draws a challenge, whose answer proves the address.
