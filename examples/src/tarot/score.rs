@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use oudler_runtimes::proto::tarot::rules::{Contract, Outcome, Players, Poignee, Points, Side};
 
 #[derive(clap::Args)]
@@ -51,6 +51,7 @@ enum Chelem {
 
 pub fn run(options: Options) -> anyhow::Result<()> {
     let outcome = options.outcome()?;
+    outcome.check().context("no deal ends like that, so count again")?;
     let (score, mut out) = (outcome.score(), io::stdout().lock());
     if options.working {
         write_working(&mut out, &outcome)?;

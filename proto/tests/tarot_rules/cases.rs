@@ -28,15 +28,16 @@ fn scores() {
         let (contract, oudlers) =
             (row["contract"].parse().unwrap(), row["oudlers"].parse().unwrap());
         let handfuls = row["handfuls"].split(',').filter_map(|handful| handful.split_once(':'));
-        let score = Outcome {
+        let outcome = Outcome {
             alone: row["partner"] != "yes",
             petit_au_bout: row["petit_au_bout"].parse().ok(),
             poignees: handfuls.map(|(_, size)| size.parse().unwrap()).collect(),
             chelem_announced: row["slam"].starts_with("announced"),
             all_tricks: row["slam"].ends_with("made").then_some(Side::Attack),
             ..Outcome::new(players, contract, oudlers, row["taker_points"].parse().unwrap())
-        }
-        .score();
+        };
+        assert_eq!(outcome.check(), Ok(()), "{row:?}");
+        let score = outcome.score();
         let expected = ["expected_taker", "expected_partner", "expected_each_defender"];
         assert_eq!(
             [Some(score.taker), score.partner, Some(score.defender)],

@@ -87,6 +87,7 @@ fn check_count(deal: &Deal) {
     }
     assert_eq!((halves[0] + halves[1], oudlers[0] + oudlers[1]), (182, 3));
     assert_eq!((settled.outcome.points.halves(), settled.outcome.oudlers), (halves[1], oudlers[1]));
+    assert_eq!(settled.outcome.check(), Ok(()));
     assert_eq!(settled.scores.iter().sum::<i32>(), 0);
     assert_eq!(board.played() | deal.aside(), Cards::ALL);
 }

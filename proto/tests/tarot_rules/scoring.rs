@@ -9,7 +9,9 @@ use crate::support::*;
 
 fn settle(mut deal: Deal, late: &str) -> Settlement {
     play_out(&mut deal, late);
-    deal.settlement().unwrap()
+    let settled = deal.settlement().unwrap();
+    assert_eq!(settled.outcome.check(), Ok(()));
+    settled
 }
 
 #[test]

@@ -213,6 +213,12 @@ impl Side {
     }
 }
 
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Attack { "attack" } else { "defence" })
+    }
+}
+
 impl FromStr for Side {
     type Err = UnknownWord;
 
@@ -229,12 +235,6 @@ pub struct Points(pub(super) u8);
 impl Points {
     /// The whole pack's 91.
     pub const ALL: Self = Cards::ALL.points();
-
-    /// Half of `halves`, if the pack has that many.
-    #[inline]
-    pub const fn from_halves(halves: u8) -> Option<Self> {
-        if halves <= Self::ALL.0 { Some(Self(halves)) } else { None }
-    }
 
     /// Twice the points.
     #[inline]
@@ -258,7 +258,7 @@ impl FromStr for Points {
         let half = ["", "5"].iter().position(|&half| half == fraction.trim_end_matches('0'));
         let whole = whole.parse::<u8>().ok().filter(|&whole| whole <= 91);
         let halves = whole.zip(half).map(|(whole, half)| 2 * whole + half as u8);
-        halves.and_then(Self::from_halves).ok_or(BadPoints)
+        halves.map(Self).filter(|&points| points <= Self::ALL).ok_or(BadPoints)
     }
 }
 
