@@ -34,7 +34,7 @@ async fn evening(executor: &Executor<'_>) -> anyhow::Result<()> {
                 smol::unblock(move || handle.send(thought.think())).detach();
             }
             ServerEvent::Finished(deal) => drop(results.try_send((deal.table, deal.number))),
-            ServerEvent::Save(_) => {}
+            _ => {}
         }
     });
 

@@ -6,8 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use oudler_runtimes::proto::engine::Engine;
-use oudler_runtimes::proto::tarot::bot::Level;
-use oudler_runtimes::proto::tarot::rules::{HouseRules, Players};
 use oudler_runtimes::proto::tarot::wire::{Entry, ErrorCode, Kind, Name, Setup};
 use oudler_runtimes::proto::tarot::{
     self, Autoplay, Change, DealView, Departure, Destination, Player, PlayerCommand, PlayerConfig,
@@ -15,6 +13,7 @@ use oudler_runtimes::proto::tarot::{
 };
 use oudler_runtimes::{Control, Node, os_seed};
 
+use super::setup::TableFlags;
 use crate::{common, ogc};
 
 /// For how long a lost server is dialled again. Nobody is watching a bot wait.
@@ -39,21 +38,11 @@ pub struct Options {
     /// How many deals to play, not counting void ones; 0 for no end
     #[arg(long, value_name = "N", default_value_t = 5)]
     deals: u32,
-    /// How well it plays, and the bots of a table that it creates: easy, medium or hard
-    #[arg(long, default_value_t)]
-    level: Level,
-    /// The size of a table that it creates
-    #[arg(long, value_name = "3|4|5", default_value = "4")]
-    players: Players,
     /// The type of a table that it creates: tarot, casual or solo
     #[arg(long = "type", value_name = "TYPE", default_value_t = Kind::Tarot)]
     kind: Kind,
-    /// Play with misère at a table that it creates
-    #[arg(long)]
-    misere: bool,
-    /// Play with petit imprenable at a table that it creates
-    #[arg(long)]
-    petit_imprenable: bool,
+    #[command(flatten)]
+    new_table: TableFlags,
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
@@ -65,7 +54,10 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     let mut session = Session { options, attempts: 0 };
     let config = PlayerConfig {
         destination: Some(session.destination()?),
-        autoplay: Some(Autoplay { level: options.level, deals: NonZeroU32::new(options.deals) }),
+        autoplay: Some(Autoplay {
+            level: options.new_table.level,
+            deals: NonZeroU32::new(options.deals),
+        }),
         give_up_after: GIVE_UP_AFTER,
         ..PlayerConfig::new(server.clone(), session.nick()?)
     };
@@ -135,10 +127,9 @@ impl Session<'_> {
     }
 
     fn destination(&self) -> anyhow::Result<Destination> {
-        let &Options { kind, players, level, misere, petit_imprenable, table, .. } = self.options;
-        let rules = HouseRules { misere, petit_imprenable };
-        let setup = Setup { level, rules, ..Setup::new(kind, players) };
-        let id = format!("bots-{kind}{players}-{}", self.attempts + 1).parse()?;
+        let &Options { kind, table, .. } = self.options;
+        let setup = self.options.new_table.setup(kind);
+        let id = format!("bots-{kind}{}-{}", setup.players, self.attempts + 1).parse()?;
         Ok(match table {
             None if kind == Kind::Solo => {
                 Entry::Create(id, Setup { private: true, ..setup }).into()

@@ -7,6 +7,7 @@ mod records;
 mod replay;
 mod score;
 pub mod serve;
+mod setup;
 pub mod thinkers;
 
 #[derive(clap::Subcommand)]

@@ -50,6 +50,13 @@ fn score_names_what_is_wrong() {
         ("--oudlers 1 --points -3", "from 0 to 91"),
         ("--oudlers 1 --points 40 --players 6", "3, 4 or 5"),
         ("--oudlers 1 --points 40 --chelem announced-made --chelem defence", "contradict"),
+        ("--oudlers 3 --points 11", "from 12 to 91 points"),
+        ("--oudlers 0 --points 80", "from 0 to 79 points"),
+        ("--oudlers 2 --points 60 --chelem announced-made", "with no trick, the defence"),
+        ("--oudlers 0 --points 30 --chelem defence", "with no trick, the attack"),
+        ("--oudlers 0 --points 40 --petit-au-bout attack", "the attack cannot make the petit"),
+        ("--oudlers 3 --points 40 --petit-au-bout defence", "the defence cannot make the petit"),
+        ("--oudlers 1 --points 40 --poignee single --poignee double", "show 23 trumps"),
         (&format!("--oudlers 1 --points 40{}", " --poignee single".repeat(6)), "more poignées"),
     ] {
         let error = tarot(&format!("score --contract prise {rest}")).failure();
@@ -124,8 +131,12 @@ fn with_outsiders(words: &str, count: usize, their_deals: u32) -> (Running, Vec<
     let mut arena = Running::start(&arguments(words, None));
     let server = arena.line_with("tarot tcp://");
     arena.line_with(&format!("waiting for {count} "));
-    let bot =
-        format!("bot --level easy --table arena --deals {their_deals} --server {}", &server[6..]);
+    let server = &server[6..];
+    let bot = format!(
+        "bot --level easy --players 3 --table arena --deals {their_deals} --server {server}"
+    );
+    // Where no level sits, the table's creator comes on top.
+    let count = count + usize::from(words.contains("outside outside"));
     (arena, (0..count).map(|_| Running::start(&arguments(&bot, None))).collect())
 }
 
@@ -142,10 +153,12 @@ fn outside_programs_play_either_part() {
 
 #[test]
 fn a_match_stops_with_its_result_so_far_at_a_signal_or_when_a_program_leaves() {
-    let (mut arena, _bots) = with_outsiders("arena easy outside --players 3", 2, 7);
-    let ended = arena.wait();
-    assert!(ended.stdout.contains(" of 1000 deals; with --save"), "{ended:?}");
-    assert!(ended.failure().contains("left, which stops the game"));
+    for pair in ["easy outside", "outside outside"] {
+        let (mut arena, _bots) = with_outsiders(&format!("arena {pair} --players 3"), 2, 7);
+        let ended = arena.wait();
+        assert!(ended.stdout.contains(" of 1000 deals; with --save"), "{ended:?}");
+        assert!(ended.failure().contains("left, which stops the game"));
+    }
 
     let (mut arena, mut bots) =
         with_outsiders("arena easy outside --players 3 --deals 50000", 2, 0);

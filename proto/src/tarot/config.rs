@@ -41,8 +41,10 @@ pub struct ServerConfig {
     pub sheet_rows: usize,
     /// The time for a move, while several people are at the table.
     pub turn_clock: Option<Duration>,
-    /// How long a game with no person present is kept, and an absent player's seat before a game.
+    /// How long a game with no person present is kept, and before a game its absent creator's seat.
     pub absence: Duration,
+    /// How long any other absent player's seat is kept before a game, if that is shorter.
+    pub reservation: Duration,
     /// For how long no bot moves for a player whose connection drops, once in a turn.
     pub redial: Duration,
     /// The same after a restart, for those who were playing.
@@ -61,8 +63,10 @@ pub struct ServerConfig {
     /// How long a thought may take before the cheap bot plays instead.
     pub thinking_timeout: Duration,
 
-    /// The first deals of every table that is not `solo`. One of another size is shuffled instead.
+    /// The first deals of every table. One of another size is shuffled instead.
     pub deals: Vec<Layout>,
+    /// Whether someone who is alone with bots gets those too, and so can preview them.
+    pub deals_when_alone: bool,
     /// Makes shuffles and bots repeatable. Tokens and codes never come from it, and a server that
     /// is restored goes on with shuffles that it has not dealt.
     pub shuffle_seed: Option<Seed>,
@@ -84,6 +88,7 @@ impl Default for ServerConfig {
             sheet_rows: USUAL_SHEET_ROWS,
             turn_clock: Some(Duration::from_mins(2)),
             absence: Duration::from_mins(15),
+            reservation: Duration::from_secs(45),
             redial: Duration::from_secs(3),
             regroup: Duration::from_secs(30),
             idle_table: Duration::from_mins(60),
@@ -92,6 +97,7 @@ impl Default for ServerConfig {
             max_thoughts: 1024,
             thinking_timeout: Duration::from_secs(2),
             deals: Vec::new(),
+            deals_when_alone: false,
             shuffle_seed: None,
         }
     }

@@ -107,11 +107,21 @@ fn with_no_clock_a_table_closes_only_when_long_idle() {
 }
 
 #[test]
-fn before_the_game_an_absent_players_seat_is_kept_for_a_while() {
+fn before_the_game_an_absent_guests_seat_is_kept_briefly_and_its_creators_for_long() {
     let mut rig = Rig::new(config());
-    let [ann, bob] = rig.table("casual 4", "");
-    rig.cut(bob);
-    assert_eq!(after(&rig.heard(ann), "INFO_seats"), "PERSON AWAY - - -");
-    rig.wait(config().absence);
-    assert_eq!(after(&rig.heard(ann), "INFO_seats"), "PERSON - - - -");
+    let [ann, bob, cy] = rig.table("casual 4", "");
+    [ann, bob].into_iter().for_each(|conn| rig.cut(conn));
+    rig.wait(config().reservation - secs(1));
+    assert_eq!(after(&rig.heard(cy), "INFO_seats"), "AWAY AWAY PERSON - -");
+    rig.wait(secs(1));
+    assert_eq!(after(&rig.heard(cy), "INFO_seats"), "AWAY - PERSON - -");
+    rig.wait(config().absence - config().reservation - secs(1));
+    assert!(rig.heard(cy).is_empty());
+    rig.wait(secs(1));
+    assert_eq!(after(&rig.heard(cy), "INFO_seats"), "- - PERSON - -");
+
+    let in_the_creators_place = rig.enter("Di", "join den");
+    rig.cut(in_the_creators_place);
+    rig.wait(config().reservation);
+    assert_eq!(after(&rig.heard(cy), "INFO_seats"), "- - PERSON - -");
 }

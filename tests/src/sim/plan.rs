@@ -188,11 +188,13 @@ fn registry(dice: &mut Dice) -> RegistryConfig {
 
 fn tarot(dice: &mut Dice) -> tarot::ServerConfig {
     let mut config = tarot::ServerConfig::default();
+    config.reservation = config.absence;
     if dice.one_in(2) {
         config.turn_clock = Some(dice.millis(1_000..=10_000));
     }
     if dice.one_in(4) {
         config.absence = dice.millis(2_000..=30_000);
+        config.reservation = config.absence / 2;
         config.idle_table = dice.millis(10_000..=60_000);
         config.lobby_silence = dice.millis(5_000..=60_000);
     }

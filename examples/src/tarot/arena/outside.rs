@@ -1,5 +1,6 @@
 //! Matches with outside programs: a real server with one table, where levels sit as clients too.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::Range;
@@ -11,8 +12,8 @@ use oudler_runtimes::proto::engine::{Endpoint, Engine, Service};
 use oudler_runtimes::proto::tarot::rules::{HouseRules, Players, Seat};
 use oudler_runtimes::proto::tarot::wire::{Kind, Setup, Topic};
 use oudler_runtimes::proto::tarot::{
-    self, Change, Destination, FinishedDeal, Player, PlayerCommand, PlayerConfig, PlayerEvent,
-    Server, ServerCommand, ServerConfig, ServerEvent,
+    self, Change, Departure, Destination, FinishedDeal, Player, PlayerCommand, PlayerConfig,
+    PlayerEvent, Server, ServerCommand, ServerConfig, ServerEvent,
 };
 use oudler_runtimes::{Handle, Node, os_seed};
 
@@ -104,12 +105,15 @@ fn serve(
 ) -> io::Result<JoinHandle<()>> {
     spawn(reports.clone(), move || {
         runtime().run(node, |event, _| {
-            if let ServerEvent::Finished(finished) = event
-                && round.number < end
-                && let Some(report) = collect(schedule, &mut round, &finished)
-            {
-                let _ = reports.send(report);
-            }
+            let report = match event {
+                _ if round.number >= end => None,
+                ServerEvent::Finished(finished) => collect(schedule, &mut round, &finished),
+                ServerEvent::GameStopped(_, seat) => {
+                    Some(Report::Failed(broke_off(Departure::GameStopped(seat))))
+                }
+                _ => None,
+            };
+            report.into_iter().for_each(|report| drop(reports.send(report)));
         })?;
         Ok(())
     })
@@ -184,12 +188,16 @@ fn sit(
                 _ => return,
             };
             if outcome.is_ok() {
-                outcome = Err(anyhow!("the match broke off: {why}"));
+                outcome = Err(broke_off(why));
             }
             control.stop();
         })?;
         outcome
     })
+}
+
+fn broke_off(why: impl Display) -> anyhow::Error {
+    anyhow!("the match broke off: {why}")
 }
 
 fn spawn(

@@ -9,8 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use oudler_runtimes::proto::engine::{Engine, Seed, Service};
-use oudler_runtimes::proto::tarot::rules::{Layout, Record};
-use oudler_runtimes::proto::tarot::wire::Name;
+use oudler_runtimes::proto::tarot::rules::Layout;
 use oudler_runtimes::proto::tarot::{
     self, FinishedDeal, Server, ServerCommand, ServerConfig, ServerEvent,
 };
@@ -42,6 +41,7 @@ impl LocalServer {
             thinking_timeout: NO_LIMIT,
             shuffle_seed: seed.map(Seed::from_number),
             deals,
+            deals_when_alone: true,
             ..ServerConfig::default()
         };
         // Keeps out the machine's other users.
@@ -96,8 +96,7 @@ impl Records {
             Some(records) => records,
             None => records.insert(Records::create()?),
         };
-        let nicks = finished.nicks.iter().flatten().map(Name::as_str);
-        let record = Record::new(finished.deal, nicks).context("the deal is not over")?;
+        let record = finished.record().context("the deal is not over")?;
         // The line break first, as an editor may have left the file without its last one.
         file.write_all(format!("\n{}\n", record.to_string().trim_end()).as_bytes())
             .with_context(|| format!("cannot write to {}", path.display()))?;

@@ -17,9 +17,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use oudler_runtimes::proto::engine::{Endpoint, Engine, Printable};
-use oudler_runtimes::proto::tarot::bot::Level;
-use oudler_runtimes::proto::tarot::rules::{HouseRules, Layout, Players, parse_deals};
-use oudler_runtimes::proto::tarot::wire::{Entry, Kind, Name, Setup};
+use oudler_runtimes::proto::tarot::rules::{Layout, parse_deals};
+use oudler_runtimes::proto::tarot::wire::{Entry, Kind, Name};
 use oudler_runtimes::proto::tarot::{self, Player, PlayerConfig, Stop};
 use oudler_runtimes::{Node, os_seed};
 
@@ -28,24 +27,15 @@ use self::local::LocalServer;
 use self::terminal::Screen;
 use self::ticket::TicketFile;
 use self::words::Lang;
+use super::setup::TableFlags;
 use crate::{common, ogc};
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = "With no flags, you play three strong bots. In the game, ? lists the keys.")]
 pub struct Options {
-    /// The size of a new table [default: 4, or that of --deals]
-    #[arg(long, value_name = "3|4|5")]
-    players: Option<Players>,
-    /// How well its bots play: easy, medium or hard
-    #[arg(long, default_value_t)]
-    level: Level,
-    /// Play with misère at a new table
-    #[arg(long)]
-    misere: bool,
-    /// Play with petit imprenable at a new table
-    #[arg(long)]
-    petit_imprenable: bool,
+    #[command(flatten)]
+    new_table: TableFlags,
     /// Your name at the table [default: your login]
     #[arg(long)]
     nick: Option<Name>,
@@ -71,7 +61,7 @@ pub struct Options {
     #[arg(conflicts_with = "join", help_heading = "With friends")]
     watch: Option<Name>,
 
-    /// Play these deals first: one a line, or a file of records
+    /// Play these deals first, at a table of their size: one a line, or a file of records
     #[arg(long, value_name = "FILE", conflicts_with = "remote", help_heading = "Alone")]
     deals: Option<PathBuf>,
     /// Make the shuffles and the bots repeatable
@@ -172,7 +162,7 @@ impl Options {
         let name = path.display();
         let deals = parse_deals(&common::read_text(path)?).with_context(|| name.to_string())?;
         let first = deals.first().with_context(|| format!("{name} holds no deal"))?;
-        let players = self.players.unwrap_or(first.players());
+        let players = self.new_table.players.unwrap_or(first.players());
         for (number, size) in (1..).zip(deals.iter().map(Layout::players)) {
             ensure!(size == players, "{name}: deal {number} is for {size} players, not {players}");
         }
@@ -183,13 +173,13 @@ impl Options {
         let lang = self.lang.unwrap_or_else(Lang::of_locale);
         let login = |variable| std::env::var(variable).ok()?.parse().ok();
         let nick = self.nick.or_else(|| ["USER", "USERNAME"].into_iter().find_map(login));
-        let players = self.players.or(deals.first().map(Layout::players)).unwrap_or(Players::Four);
-        let rules = HouseRules { misere: self.misere, petit_imprenable: self.petit_imprenable };
+        let mut setup = self.new_table.setup(Kind::Casual);
+        setup.players = deals.first().map_or(setup.players, Layout::players);
         Ok(Settings {
             lang,
             nick: nick.unwrap_or(lang.pick("Guest", "Invité").parse()?),
             pace: self.pace,
-            setup: Setup { level: self.level, rules, ..Setup::new(Kind::Casual, players) },
+            setup,
             server: None,
             ticket: None,
         })

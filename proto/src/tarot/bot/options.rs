@@ -49,10 +49,7 @@ pub(super) fn candidates(
             }
         }
         Phase::Poignee => {
-            // The highest trumps, so that the petit stays hidden if it can.
-            let sizes = Poignee::ALL.map(|size| size.trumps(view.board.players()));
-            let size = sizes.into_iter().rfind(|&size| size <= choices.len());
-            let shown = size.map(|size| choices.iter().rev().take(size).collect());
+            let shown = Poignee::largest(view.board.players(), choices).map(|(_, cards)| cards);
             offer(Action::Poignee(None), 0.0);
             offer(Action::Poignee(shown), if view.attacks() { 2.0 } else { -2.0 } * POINT);
         }

@@ -194,6 +194,13 @@ impl Poignee {
     pub const fn bonus(self) -> i32 {
         20 + 10 * self as i32
     }
+
+    /// The largest that can be made from `showable`, and its cards. They are the highest, so that
+    /// the petit stays hidden if it can.
+    pub fn largest(players: Players, showable: Cards) -> Option<(Self, Cards)> {
+        let size = Self::ALL.into_iter().rfind(|size| size.trumps(players) <= showable.len())?;
+        Some((size, showable.iter().rev().take(size.trumps(players)).collect()))
+    }
 }
 
 impl FromStr for Poignee {

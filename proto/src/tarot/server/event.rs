@@ -2,7 +2,7 @@
 
 use super::{Decision, Thought};
 use crate::engine::{Receipt, Save};
-use crate::tarot::rules::Deal;
+use crate::tarot::rules::{Deal, Record, Seat};
 use crate::tarot::wire::{BySeat, Name};
 
 /// What a [`Server`](super::Server) tells its application.
@@ -14,6 +14,8 @@ pub enum ServerEvent {
     Think(Thought),
     /// A deal was played out, or was void.
     Finished(FinishedDeal),
+    /// The player of this seat left the `tarot` table of this id, which stops its game.
+    GameStopped(Name, Seat),
     /// Changes to store, once the server has been [restored](crate::engine::Restore). One follows
     /// each `Finished`, and nobody hears that deal's result until it is answered: keep the deal
     /// with it.
@@ -68,4 +70,11 @@ pub struct FinishedDeal {
     pub nicks: BySeat<Name>,
     /// Every card and every move.
     pub deal: Deal,
+}
+
+impl FinishedDeal {
+    /// Its record, which displays as the text of a file. There is none if `deal` is not over.
+    pub fn record(&self) -> Option<Record> {
+        Record::new(self.deal, self.nicks.iter().flatten().map(Name::as_str))
+    }
 }

@@ -5,6 +5,7 @@ use core::time::Duration;
 use super::{Context, Table};
 use crate::engine::Time;
 use crate::tarot::ServerConfig;
+use crate::tarot::rules::Seat;
 use crate::tarot::wire::{Closure, ServerLine, Topic};
 
 /// So many timeouts in a row count as leaving.
@@ -54,6 +55,12 @@ impl Table {
         let turn = cx.config.turn_clock.filter(|_| self.clock_runs);
         let left = turn.map(|turn| self.turn.since + turn - cx.now);
         ServerLine::Clock(turn.map(seconds), left.map(seconds))
+    }
+
+    /// Before the game, an absent guest keeps others from the seat, and so has it only briefly.
+    pub(super) fn longest_absence(&self, seat: Seat, config: &ServerConfig) -> Duration {
+        let is_guest = self.deal.is_none() && self.host != Some(seat);
+        if is_guest { config.reservation.min(config.absence) } else { config.absence }
     }
 
     fn turn_ends(&self, config: &ServerConfig) -> Option<Time> {

@@ -55,6 +55,8 @@ pub(super) struct Table {
     pub unsaved: bool,
     pub setup: Setup,
     sitters: BySeat<Sitter>,
+    /// The seat of whoever created it, until they give it up.
+    host: Option<Seat>,
     audience: Audience,
     noise: Noise,
     /// None until the game starts. A deal that is over stays until the next.
@@ -87,6 +89,7 @@ impl Table {
             unsaved: false,
             setup,
             sitters: Default::default(),
+            host: Some(Seat::default()),
             audience: Audience::default(),
             noise: Noise::default(),
             deal: None,

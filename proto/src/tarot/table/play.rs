@@ -8,7 +8,7 @@ use crate::tarot::bot::{self, Budget, Level};
 use crate::tarot::config::USUAL_SHEET_ROWS;
 use crate::tarot::rules::{Action, Deal, Illegal, Knowledge, Layout, Phase, Seat, Settlement};
 use crate::tarot::server::{Decision, Out, Refusal, Thinking, ThoughtId};
-use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
+use crate::tarot::wire::{Announcement, ClientLine, ServerLine, SheetRow, Topic};
 use crate::tarot::{FinishedDeal, ServerEvent};
 
 /// The wait for one move, or for everyone's agreement to play again.
@@ -169,10 +169,16 @@ impl Table {
         })
     }
 
+    /// Whether several people are here, or are about to be back.
+    fn has_company(&self) -> bool {
+        let expected = self.sitters().filter(|(_, sitter)| sitter.expected_until.is_some());
+        self.audience.players().count() + expected.count() > 1
+    }
+
     fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
         let (players, earlier) = (self.setup.players, self.deals as usize);
-        // Someone alone could look at the set deals before playing them with others.
-        let set = cx.config.deals.get(earlier).filter(|_| self.setup.kind != Kind::Solo);
+        let may_see = cx.config.deals_when_alone || self.has_company();
+        let set = cx.config.deals.get(earlier).filter(|_| may_see);
         let layout = match set {
             Some(&layout) if layout.players() == players => layout,
             _ => Layout::shuffled(players, &mut self.shuffles),

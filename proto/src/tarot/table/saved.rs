@@ -99,12 +99,20 @@ impl Table {
             }
         }
         require(table.is_kept() && table.sitters().any(|(_, sitter)| sitter.token.is_some()))?;
+        // After a crash nobody knows when those present lost the server, so their absence starts now.
+        for seat in setup.players.seats() {
+            let most = now + table.longest_absence(seat, config);
+            if let Some(Sitter { token: Some(_), kept_until, .. }) =
+                &mut table.sitters[seat.index()]
+            {
+                *kept_until = Time::earliest([*kept_until, Some(most)]);
+            }
+        }
         table.sheet.drain(..table.sheet.len().saturating_sub(config.sheet_rows));
         (table.turn, table.bot_seed) = (Turn::new(now), table.shuffles.random());
         Ok(table)
     }
 
-    /// After a crash nobody knows when those present lost the server, so their absence starts now.
     fn restore_seat(
         &mut self,
         seat: SavedSeat,
@@ -114,11 +122,9 @@ impl Table {
         let SavedSeat { place, nick, holder, total, agreed, token, kept_until } = seat;
         require(self.setup.players.seat(place.place()).is_some())?;
         require(token.is_none() == (holder == Holder::Bot))?;
-        let most = now + config.absence;
-        let kept_until = kept_until.map_or(most, |until| clock.to_time(until).min(most));
         self.totals[place.index()] = total;
         self.sitters[place.index()] = Some(Sitter {
-            kept_until: token.map(|_| kept_until),
+            kept_until: token.and(kept_until).map(|until| clock.to_time(until)),
             expected_until: (holder == Holder::Person).then(|| now + config.regroup),
             agreed,
             ..Sitter::new(nick, token)

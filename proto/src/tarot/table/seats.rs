@@ -5,10 +5,10 @@ use rand::RngExt;
 use super::narrator::{Audience, Narrator};
 use super::{Context, Table, by_seat};
 use crate::engine::{ConnId, Time};
-use crate::tarot::ServerConfig;
 use crate::tarot::rules::Seat;
 use crate::tarot::server::Refusal;
 use crate::tarot::wire::{BySeat, Closure, Holder, Kind, Name, ServerLine, Ticket, Token};
+use crate::tarot::{ServerConfig, ServerEvent};
 
 /// Whoever has a seat. The table's audience has their connection, if they are present.
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +85,7 @@ impl Table {
     pub(super) fn leave(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
         match self.audience.seat_of(conn) {
             Some(seat) if self.deal.is_some() && self.setup.kind == Kind::Tarot => {
-                self.close(ServerLine::GameStopped(seat), cx);
+                self.stop_game(seat, cx);
             }
             Some(seat) => {
                 self.release(conn, cx);
@@ -113,7 +113,7 @@ impl Table {
     /// The player wants no other deal, and will not be back.
     pub(super) fn retire(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
         if self.setup.kind == Kind::Tarot {
-            return self.close(ServerLine::GameStopped(seat), cx);
+            return self.stop_game(seat, cx);
         }
         if let Some(conn) = self.audience.conn(seat) {
             self.release(conn, cx);
@@ -124,6 +124,7 @@ impl Table {
     /// Takes a seat from a player who has no connection to it: a bot gets it if the game is on.
     pub(super) fn vacate(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
         self.sitters[seat.index()] = None;
+        self.host.take_if(|host| *host == seat);
         if self.deal.is_some() {
             self.seat_bots();
         }
@@ -208,6 +209,11 @@ impl Table {
         cx.out.send(conn, ServerLine::Live);
     }
 
+    fn stop_game(&mut self, leaver: Seat, cx: &mut Context<'_, '_>) {
+        cx.out.emit(ServerEvent::GameStopped(self.id, leaver));
+        self.close(ServerLine::GameStopped(leaver), cx);
+    }
+
     fn release(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
         self.withdraw_question(conn, cx);
         self.audience.remove(conn);
@@ -215,7 +221,7 @@ impl Table {
     }
 
     fn keep_seat(&mut self, seat: Seat, cx: &mut Context<'_, '_>) {
-        self.sitter(seat).kept_until = Some(cx.now + cx.config.absence);
+        self.sitter(seat).kept_until = Some(cx.now + self.longest_absence(seat, cx.config));
         self.seats_changed(cx);
     }
 

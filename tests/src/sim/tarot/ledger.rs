@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use oudler_proto::engine::Save;
 use oudler_proto::tarot::FinishedDeal;
-use oudler_proto::tarot::rules::{Cards, Deal, Record, parse_records};
+use oudler_proto::tarot::rules::{Cards, Deal, parse_records};
 use oudler_proto::tarot::wire::{Name, Token};
 
 use crate::sim::stage::Counts;
@@ -31,11 +31,10 @@ pub struct Ending {
 
 impl Ledger {
     pub fn finished(&mut self, finished: FinishedDeal, durable: bool, counts: &mut Counts) {
-        let FinishedDeal { table, number, nicks, deal } = finished;
+        let FinishedDeal { table, number, deal, .. } = finished;
         let scores = deal.settlement().map_or([0; 5], |settled| settled.scores);
         assert_eq!(scores.iter().sum::<i32>(), 0, "the scores of {deal:?} do not cancel out");
-        let record = Record::new(deal, nicks.iter().flatten().map(Name::as_str));
-        let record = record.expect("a finished deal is over");
+        let record = finished.record().expect("a finished deal is over");
         assert_eq!(parse_records(&record.to_string()), Ok(vec![record]), "a record changed");
 
         let endings = self.endings.entry((table, number)).or_default();

@@ -49,22 +49,20 @@ impl Choice {
         Choice { topic, options, cursor, picked: Cards::EMPTY, showable, known }
     }
 
-    /// The choice of a poignée, starting from the largest. It leaves out the lowest trumps, to hide
-    /// the petit.
+    /// The choice of a poignée, starting from the largest.
     pub fn poignee(&self) -> Option<Choice> {
-        let size = self.largest_poignee()?.trumps(self.known?.board().players());
+        let (_, picked) = Poignee::largest(self.known?.board().players(), self.showable)?;
         Some(Choice {
             topic: Topic::Poignee,
             options: self.showable.iter().map(Action::Card).collect(),
             cursor: 0,
-            picked: self.showable.iter().rev().take(size).collect(),
+            picked,
             ..*self
         })
     }
 
     pub fn largest_poignee(&self) -> Option<Poignee> {
-        let players = self.known?.board().players();
-        Poignee::ALL.into_iter().rfind(|size| size.trumps(players) <= self.showable.len())
+        Some(Poignee::largest(self.known?.board().players(), self.showable)?.0)
     }
 
     /// Whether the answer is several cards.
