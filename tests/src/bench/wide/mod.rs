@@ -1,10 +1,11 @@
 //! Shapes that nothing was tuned to, each at a tenth of its usual size and at ten times it.
 
+mod tarot;
+
 use super::{Options, Row, Sample};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let _ = (options, at_three_sizes as fn(_, _, _, fn(usize) -> anyhow::Result<Sample>) -> _);
-    Ok(())
+    tarot::run(options)
 }
 
 /// Prints a row of one shape at three sizes, counted in `units`.
