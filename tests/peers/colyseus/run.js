@@ -7,8 +7,8 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { Crowd } from "./crowd.js";
 
-// Enough for the JIT compiler to settle, in bursts that the sockets' buffers can hold.
-const WARM_BURSTS = 30;
+// Enough of the server's CPU time for its compiler to settle, in bursts that the sockets can hold.
+const WARM_NANOSECONDS = 4e9;
 const BURST = { ticks: 10, milliseconds: 1 };
 // Three seconds hold one round of the transport's pings.
 const MEASURED = { ticks: 60, milliseconds: 50 };
@@ -27,7 +27,7 @@ const { url, roomId, transport } = await ask("open", { port: await freePort(), w
 const crowd = new Crowd();
 const start = await ask("state");
 for (let client = 0; client < clients; client++) await crowd.join(url, roomId, start);
-for (let burst = 0; burst < WARM_BURSTS; burst++) await play(BURST);
+for (let spent = 0; spent < WARM_NANOSECONDS;) spent += (await play(BURST)).nanoseconds;
 
 Object.assign(crowd, { bytes: 0, waits: [] });
 const { nanoseconds, memory } = await play(MEASURED);
