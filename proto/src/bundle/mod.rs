@@ -21,13 +21,13 @@
 //! ```
 
 mod adverts;
-
-use core::fmt;
+mod messages;
 
 use self::adverts::Adverts;
+pub use self::messages::{Command, Event};
 use crate::engine::{Child, Input, Machine, Outbox, Service, Time};
 use crate::feed::demo::Tag;
-use crate::ogc::{self, Game, HostCommand, RegistryCommand};
+use crate::ogc::{self, HostCommand, RegistryCommand};
 use crate::{feed, tarot, web};
 
 /// The registry's datagram socket.
@@ -71,59 +71,6 @@ pub struct Bundle {
     adverts: Adverts,
 }
 
-/// What the application asks of a [`Bundle`]. A command for a missing part is dropped.
-pub enum Command {
-    /// Lists a game server from now on. The bundle fills in its player counts.
-    Advertise {
-        /// [`TAROT`] or [`FEED`].
-        service: Service,
-        /// The port that it listens on.
-        port: u16,
-        /// The rest of its listing.
-        game: Game,
-    },
-    /// For the registry.
-    Registry(RegistryCommand),
-    /// For the tarot server.
-    Tarot(tarot::ServerCommand),
-    /// For the feed.
-    Feed(feed::ServerCommand<Tag>),
-    /// For the web port.
-    Web(web::Answer),
-    /// For the monitor.
-    Monitor(web::Answer),
-}
-
-impl fmt::Debug for Command {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Command::Advertise { service, port, .. } => write!(f, "Advertise({service:?}, {port})"),
-            Command::Registry(command) => command.fmt(f),
-            Command::Tarot(command) => command.fmt(f),
-            Command::Feed(_) => f.write_str("Feed(..)"),
-            Command::Web(answer) | Command::Monitor(answer) => answer.fmt(f),
-        }
-    }
-}
-
-/// What a [`Bundle`] tells the application.
-#[derive(Debug)]
-#[allow(clippy::large_enum_variant, reason = "a box would allocate for each event")]
-pub enum Event {
-    /// From the registry.
-    Registry(ogc::RegistryEvent),
-    /// From the announcer. Its keys are the services' numbers.
-    Announcer(ogc::HostEvent),
-    /// From the tarot server.
-    Tarot(tarot::ServerEvent),
-    /// From the feed.
-    Feed(feed::ServerEvent),
-    /// From the web port.
-    Web(web::Query),
-    /// From the monitor.
-    Monitor(web::Query),
-}
-
 type Out<'a> = Outbox<'a, Event>;
 
 impl Bundle {
@@ -160,6 +107,33 @@ impl Bundle {
         self.web.as_ref().map(Child::machine)
     }
 
+    fn route(&mut self, service: Service, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        match service {
+            OGC => pass(&mut self.registry, now, input, out, Event::Registry),
+            ANNOUNCER => pass(&mut self.announcer, now, input, out, Event::Announcer),
+            TAROT => pass(&mut self.tarot, now, input, out, Event::Tarot),
+            FEED => pass(&mut self.feed, now, input, out, Event::Feed),
+            WEB => pass(&mut self.web, now, input, out, Event::Web),
+            MONITOR => pass(&mut self.monitor, now, input, out, Event::Monitor),
+            _ => {}
+        }
+    }
+
+    /// Does `act`, and has the listings follow if that changes how many play.
+    fn counting_players(&mut self, now: Time, act: impl FnOnce(&mut Bundle)) {
+        let players = |it: &Bundle| {
+            (
+                it.tarot().map_or(0, tarot::Server::players),
+                it.feed().map_or(0, feed::Server::players),
+            )
+        };
+        let before = players(self);
+        act(self);
+        if players(self) != before {
+            self.adverts.recount_soon(now);
+        }
+    }
+
     fn advertise(&mut self, now: Time, out: &mut Out<'_>) {
         let tarot = self.tarot().map(|tarot| (tarot.players(), tarot.max_players()));
         let feed = self.feed().map(|feed| (feed.players(), feed.max_players()));
@@ -178,36 +152,31 @@ impl Machine for Bundle {
     type Event = Event;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
-        pass(&mut self.registry, now, input, out, Event::Registry);
-        pass(&mut self.announcer, now, input, out, Event::Announcer);
-        pass(&mut self.tarot, now, input, out, Event::Tarot);
-        let players = self.feed().map(feed::Server::players);
-        pass(&mut self.feed, now, input, out, Event::Feed);
-        // The feed counts a client once it has joined, which may be long after it connected.
-        if self.feed().map(feed::Server::players) != players {
-            self.adverts.recount_soon(now);
-        }
-        pass(&mut self.web, now, input, out, Event::Web);
-        pass(&mut self.monitor, now, input, out, Event::Monitor);
-        match input {
-            Input::Opened { .. } | Input::Closed { .. } => self.adverts.recount_soon(now),
-            Input::Timer if self.adverts.is_due(now) => self.advertise(now, out),
-            _ => {}
+        self.counting_players(now, |bundle| match input {
+            Input::Timer | Input::Stop => {
+                for service in [OGC, ANNOUNCER, TAROT, FEED, WEB, MONITOR] {
+                    bundle.route(service, now, input, out);
+                }
+            }
+            _ => bundle.route(out.service(), now, input, out),
+        });
+        if matches!(input, Input::Timer) && self.adverts.is_due(now) {
+            self.advertise(now, out);
         }
     }
 
     fn command(&mut self, now: Time, command: Command, out: &mut Out<'_>) {
-        match command {
+        self.counting_players(now, |bundle| match command {
             Command::Advertise { service, port, game } => {
-                self.adverts.set(service, port, game);
-                self.advertise(now, out);
+                bundle.adverts.set(service, port, game);
+                bundle.advertise(now, out);
             }
-            Command::Registry(it) => order(&mut self.registry, now, it, out, Event::Registry),
-            Command::Tarot(it) => order(&mut self.tarot, now, it, out, Event::Tarot),
-            Command::Feed(it) => order(&mut self.feed, now, it, out, Event::Feed),
-            Command::Web(it) => order(&mut self.web, now, it, out, Event::Web),
-            Command::Monitor(it) => order(&mut self.monitor, now, it, out, Event::Monitor),
-        }
+            Command::Registry(it) => order(&mut bundle.registry, now, it, out, Event::Registry),
+            Command::Tarot(it) => order(&mut bundle.tarot, now, it, out, Event::Tarot),
+            Command::Feed(it) => order(&mut bundle.feed, now, it, out, Event::Feed),
+            Command::Web(it) => order(&mut bundle.web, now, it, out, Event::Web),
+            Command::Monitor(it) => order(&mut bundle.monitor, now, it, out, Event::Monitor),
+        });
     }
 
     fn deadline(&self) -> Option<Time> {
@@ -228,7 +197,7 @@ fn pass<M: Machine>(
     now: Time,
     input: Input<'_>,
     out: &mut Out<'_>,
-    wrap: fn(M::Event) -> Event,
+    wrap: impl Fn(M::Event) -> Event,
 ) {
     if let Some(part) = part {
         part.handle(now, input, out).for_each(|event| out.emit(wrap(event)));
@@ -240,7 +209,7 @@ fn order<M: Machine>(
     now: Time,
     command: M::Command,
     out: &mut Out<'_>,
-    wrap: fn(M::Event) -> Event,
+    wrap: impl Fn(M::Event) -> Event,
 ) {
     if let Some(part) = part {
         part.command(now, command, out).for_each(|event| out.emit(wrap(event)));
