@@ -20,6 +20,9 @@ use clap::{Parser, Subcommand};
 use oudler_runtimes::Runtime;
 use oudler_runtimes::proto::engine::Printable;
 
+pub use self::serve::Options as ServeOptions;
+pub use self::state::{Retention, Store, Writer, read_deals, restore};
+
 /// A game registry, French Tarot tables and an entity feed: servers and clients
 #[derive(Parser)]
 #[command(version = version(), after_help = "Logs go to standard error; RUST_LOG=debug shows more.")]
@@ -53,18 +56,23 @@ pub fn main(runtime: Runtime) -> ExitCode {
     let is_server = matches!(command, Command::Serve(_));
     common::start_logging(if is_server { "warn,oudler=info" } else { "warn" });
     let result = match command {
-        Command::Serve(options) => options.settled().and_then(|options| serve::run(&options)),
+        Command::Serve(_) => serve::run(),
         Command::Ogc(command) => ogc::run(command),
         Command::Tarot(command) => tarot::run(command),
         Command::Feed(command) => feed::run(command),
     };
     match result {
         Err(error) if !reader_left(&error) => {
-            eprintln!("error: {}", Printable(format!("{error:#}")));
+            eprintln!("error: {}", explain(&error));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// A failure and its causes, as the one line that the program prints.
+pub fn explain(error: &anyhow::Error) -> String {
+    Printable(format!("{error:#}")).to_string()
 }
 
 fn version() -> &'static str {

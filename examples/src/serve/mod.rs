@@ -3,32 +3,35 @@
 mod listen;
 mod monitor;
 mod options;
+mod parts;
 mod stores;
 
+use std::env;
 use std::io::Write;
 
-use oudler_runtimes::proto::bundle::{self, Bundle, Command, Event, Parts};
-use oudler_runtimes::proto::engine::{ConnectionCaps, Engine, EngineConfig};
+use oudler_runtimes::proto::bundle::{Bundle, Command, Event};
+use oudler_runtimes::proto::engine::Engine;
 use oudler_runtimes::proto::ogc::{HostEvent, RegistryEvent};
 use oudler_runtimes::proto::web::{Answer, Query};
 use oudler_runtimes::{Control, Node};
 
-use self::options::Part;
 pub use self::options::{Options, Shared};
 use self::stores::Stores;
-use crate::{common, feed, ogc, tarot, web};
+use crate::{common, tarot, web};
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+/// Serves as this process's command line, its file and its environment say.
+pub fn run() -> anyhow::Result<()> {
+    let options = &Options::read(env::args_os().skip(2), env::vars_os())?;
     if options.settings.print_config {
-        return Ok(write!(std::io::stdout(), "{}", options.shared.limits.print()?)?);
+        return Ok(write!(std::io::stdout(), "{}", options.print())?);
     }
     // The usual soft limit of 1,024 would be the server's true size.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         log::warn!("cannot raise the limit on open files: {error}");
     }
-    let mut parts = parts(options)?;
+    let mut parts = options.parts()?;
     let stores = Stores::restore(&mut parts, options);
-    let mut node = Node::new(Engine::with_config(Bundle::new(parts), limits(options)));
+    let mut node = Node::new(Engine::with_config(Bundle::new(parts), options.engine_config()));
     // A second server finds both its port and its store in use, and the port says more.
     let listeners = listen::open(&mut node, options)?;
     let mut writers = stores?.start(options, &node.handle())?;
@@ -51,37 +54,6 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         Some(Event::Monitor(query)) => monitor::answer(&query, control),
     })?;
     Ok(())
-}
-
-fn parts(options: &Options) -> anyhow::Result<Parts> {
-    let Options { shared, .. } = options;
-    let upgrades = [(Part::Tarot, bundle::TAROT), (Part::Feed, bundle::FEED)];
-    let upgrades: Vec<_> =
-        upgrades.into_iter().filter(|&(part, _)| options.runs(part)).map(|(_, it)| it).collect();
-    Ok(Parts {
-        registry: options
-            .runs(Part::Ogc)
-            .then(|| ogc::serve::machine(&options.ogc, shared))
-            .transpose()?,
-        announcer: ogc::serve::announcer(&options.ogc, shared)?,
-        tarot: options
-            .runs(Part::Tarot)
-            .then(|| tarot::serve::machine(&options.tarot, shared))
-            .transpose()?,
-        feed: options
-            .runs(Part::Feed)
-            .then(|| feed::serve::machine(&options.feed, shared))
-            .transpose()?,
-        web: options.runs(Part::Web).then(|| web::machine(&options.web, shared, &upgrades)),
-        monitor: options.metrics.map(|_| monitor::machine()),
-    })
-}
-
-fn limits(options: &Options) -> EngineConfig {
-    let defaults = options.shared.limits.apply(EngineConfig::default());
-    // A proxy's connections are many clients', and each service counts those itself.
-    let trust = options.shared.trust.union(&options.web.proxies(&options.shared));
-    EngineConfig { connections: ConnectionCaps { trust, ..defaults.connections }, ..defaults }
 }
 
 fn answer(query: &Query, control: &mut Control<'_, Bundle>) {

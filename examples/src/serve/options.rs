@@ -1,5 +1,6 @@
 //! The flags of `oudler serve`.
 
+use std::ffi::OsString;
 use std::net::{AddrParseError, IpAddr, SocketAddr};
 
 use anyhow::ensure;
@@ -9,6 +10,7 @@ use crate::settings::{self, Settings};
 use crate::state::Location;
 use crate::{feed, ogc, tarot, web};
 
+/// The settings of `oudler serve`.
 #[derive(clap::Args)]
 pub struct Options {
     /// What to run [default: all]
@@ -16,19 +18,19 @@ pub struct Options {
     services: Vec<Part>,
     /// Serve /metrics and /health on this port; on loopback, unless an address is given
     #[arg(long, value_name = "[ADDR:]PORT", value_parser = local_port)]
-    pub metrics: Option<SocketAddr>,
+    pub(super) metrics: Option<SocketAddr>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub(super) shared: Shared,
     #[command(flatten)]
-    pub ogc: ogc::serve::Options,
+    pub(super) ogc: ogc::serve::Options,
     #[command(flatten)]
-    pub tarot: tarot::serve::Options,
+    pub(super) tarot: tarot::serve::Options,
     #[command(flatten)]
-    pub feed: feed::serve::Options,
+    pub(super) feed: feed::serve::Options,
     #[command(flatten)]
-    pub web: web::Options,
+    pub(super) web: web::Options,
     #[command(flatten)]
-    pub settings: settings::Options,
+    pub(super) settings: settings::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -76,12 +78,24 @@ pub struct Shared {
 }
 
 impl Options {
-    /// These options, with what the file and the environment add.
-    pub fn settled(&self) -> anyhow::Result<Options> {
-        let after_serve: Vec<_> = std::env::args_os().skip(2).collect();
-        let (mut options, limits) = Settings::read::<Options>(&self.settings, &after_serve)?;
+    /// Reads the arguments after `serve`, over the environment, over the file that they name.
+    ///
+    /// # Errors
+    ///
+    /// At the first mistake, with its place, key and cause.
+    pub fn read(
+        args: impl IntoIterator<Item: Into<OsString>>,
+        environment: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> anyhow::Result<Options> {
+        let args = args.into_iter().map(Into::into).collect();
+        let (mut options, limits) = Settings::read::<Options>(args, environment)?;
         options.shared.limits = limits;
         Ok(options)
+    }
+
+    /// Every setting, as a file that gives the same again.
+    pub fn print(&self) -> String {
+        self.shared.limits.print()
     }
 
     pub(super) fn runs(&self, part: Part) -> bool {

@@ -23,10 +23,15 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn new<A: clap::Args>(args: &[OsString]) -> anyhow::Result<Flags> {
+    pub fn new<A: clap::Args>(args: Vec<OsString>) -> anyhow::Result<Flags> {
         let mut command = A::augment_args(Command::new("serve").no_binary_name(true));
-        let given = command.try_get_matches_from_mut(args)?;
-        Ok(Flags { command, args: args.into(), given, added: BTreeMap::new() })
+        let given = command.try_get_matches_from_mut(&args)?;
+        Ok(Flags { command, args, given, added: BTreeMap::new() })
+    }
+
+    /// What the command line alone says.
+    pub fn given(&self) -> &ArgMatches {
+        &self.given
     }
 
     pub fn keys(&self) -> impl Iterator<Item = String> {

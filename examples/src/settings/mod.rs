@@ -7,10 +7,10 @@ mod source;
 mod value;
 
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use clap::FromArgMatches;
 
 use self::flags::Flags;
 pub use self::limits::Section;
@@ -40,23 +40,27 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Parses `args` again, with the flags that the file and the environment add.
-    pub fn read<A: clap::Args>(options: &Options, args: &[OsString]) -> anyhow::Result<(A, Self)> {
+    /// Parses `args`, with the flags that the file and the environment add. `A` has [`Options`].
+    pub fn read<A: clap::Args>(
+        args: Vec<OsString>,
+        environment: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> anyhow::Result<(A, Self)> {
+        let mut flags = Flags::new::<A>(args)?;
+        let options = Options::from_arg_matches(flags.given())?;
         let mut entries = options.config.as_deref().map_or(Ok(Vec::new()), source::file)?;
-        entries.extend(source::environment()?);
+        entries.extend(source::environment(environment)?);
         for assignment in &options.set {
             entries.push(source::assignment(assignment)?);
         }
 
-        let (mut flags, mut limits) = (Flags::new::<A>(args)?, Vec::new());
-        let mut defaults = limits::Defaults::default();
+        let (mut defaults, mut limits) = (limits::Defaults::default(), Vec::new());
+        let mut fields = defaults.fields();
         for entry in entries {
-            let mut fields = defaults.fields();
             if let Some((_, value)) = fields.iter_mut().find(|(key, _)| entry.is_for(key)) {
                 value.set(&entry.values).with_context(|| entry.to_string())?;
                 limits.push(entry);
             } else if !flags.take(&entry).with_context(|| entry.to_string())? {
-                let keys = fields.into_iter().map(|(key, _)| key).chain(flags.keys());
+                let keys = fields.iter().map(|(key, _)| key.clone()).chain(flags.keys());
                 refuse_unknown(&entry, keys)?;
             }
         }
@@ -73,18 +77,18 @@ impl Settings {
     }
 
     /// Every setting, as a file that gives the same again.
-    pub fn print(&self) -> anyhow::Result<String> {
+    pub fn print(&self) -> String {
         let (mut text, mut section) = (self.flags.clone(), String::new());
         for (key, value) in limits::Defaults::default().fields() {
             self.set(&key, value);
-            let (head, name) = key.split_once('.').context("a limit has a section")?;
+            let (head, name) = key.split_once('.').expect("a limit has a section");
             if section != head {
                 section = head.into();
-                writeln!(text, "\n[{section}]")?;
+                text += &format!("\n[{section}]\n");
             }
-            writeln!(text, "{name} = {}", value.show())?;
+            text += &format!("{name} = {}\n", value.show());
         }
-        Ok(text)
+        text
     }
 
     fn set(&self, key: &str, value: &mut dyn value::Value) {

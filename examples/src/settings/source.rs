@@ -1,5 +1,6 @@
 //! Reading keys and values, and remembering where each stood.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
 
@@ -81,10 +82,13 @@ pub fn file(path: &Path) -> anyhow::Result<Vec<Entry>> {
     Ok(entries)
 }
 
-pub fn environment() -> anyhow::Result<Vec<Entry>> {
-    let ours = std::env::vars_os()
+pub fn environment(
+    variables: impl IntoIterator<Item = (OsString, OsString)>,
+) -> anyhow::Result<Vec<Entry>> {
+    let ours = variables
+        .into_iter()
         .filter_map(|(name, value)| Some((name.to_str()?.strip_prefix(PREFIX)?.to_owned(), value)));
-    let entry = |(key, value): (String, std::ffi::OsString)| {
+    let entry = |(key, value): (String, OsString)| {
         let value = value.into_string().map_err(|_| anyhow!("{PREFIX}{key}: not UTF-8"))?;
         Ok(Entry { key, values: vec![value], place: None })
     };

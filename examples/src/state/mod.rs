@@ -1,6 +1,8 @@
 //! What outlives a restart: a store for each service, written on a thread of its own.
 
 mod deals;
+mod inspect;
+mod overlay;
 mod store;
 mod writer;
 
@@ -55,10 +57,15 @@ pub fn path(
 }
 
 /// Takes the store at `path` for this process and restores `machine` from it, writing nothing.
+///
+/// # Errors
+///
+/// If it is damaged, newer than this program, or in use.
 pub fn restore(machine: &mut impl Restore, path: PathBuf) -> anyhow::Result<Store> {
     let store = Store::lock(path)?;
     let stored = store.load()?;
-    machine.restore(Time::ZERO, wall_time(), &stored).map_err(|why| store.unusable(why))?;
+    let restored = machine.restore(Time::ZERO, wall_time(), &stored);
+    restored.map_err(|why| inspect::unusable(store.path(), why))?;
     Ok(store)
 }
 

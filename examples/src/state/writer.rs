@@ -16,7 +16,7 @@ const MAX_WAITING_DEALS: usize = 8192;
 type Finished = Vec<(Duration, FinishedDeal)>;
 type Job = (Save, Finished);
 
-/// Dropping it waits until all that it was given is written.
+/// A store's thread. Dropping it waits until all that it was given is written.
 ///
 /// Its queue needs no limit of its own, as a machine has one save on its way at a time.
 pub struct Writer {
@@ -27,6 +27,10 @@ pub struct Writer {
 
 impl Writer {
     /// `answer` takes each receipt back to the machine. Only a tarot server has a `retention`.
+    ///
+    /// # Errors
+    ///
+    /// If the thread cannot be started.
     pub fn start(
         store: Store,
         retention: Option<Retention>,
@@ -38,12 +42,14 @@ impl Writer {
         Ok(Writer { finished: Vec::new(), thread: Some((sender, thread)) })
     }
 
+    /// Keeps a deal's record, with the next save.
     pub fn record(&mut self, deal: FinishedDeal) {
         if self.finished.len() < MAX_WAITING_DEALS {
             self.finished.push((wall_time(), deal));
         }
     }
 
+    /// Queues a save, without waiting.
     pub fn save(&mut self, save: Save) {
         if let Some((sender, _)) = &self.thread {
             // With the thread gone no receipt comes, and the machine takes that for a failure.

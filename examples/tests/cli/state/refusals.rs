@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use redb::{Database, TableDefinition};
+use redb::{Database, TableDefinition, WriteTransaction};
 use tempfile::{TempDir, tempdir};
 
 use super::clients::Seat;
-use super::{flag, serve};
-use crate::harness::oudler;
+use super::{flag, records, serve};
+use crate::harness::{Running, oudler};
 
 /// The state of a server that had a game, and was then sent a signal.
 fn used(signal: &str) -> TempDir {
@@ -17,6 +17,13 @@ fn used(signal: &str) -> TempDir {
     Seat::solo(&server, "den").unwrap().finish_deal().unwrap();
     server.process.signal(signal);
     folder
+}
+
+fn forge(folder: &Path, change: impl FnOnce(&WriteTransaction)) {
+    let database = Database::open(folder.join("tarot.redb")).unwrap();
+    let transaction = database.begin_write().unwrap();
+    change(&transaction);
+    transaction.commit().unwrap();
 }
 
 #[track_caller]
@@ -47,16 +54,44 @@ fn a_damaged_store_is_refused() {
     }
 }
 
+/// Pages that no record is on hold redb's bookkeeping, or nothing.
+#[test]
+fn damage_to_any_page_is_refused_or_does_no_harm() {
+    let whole = include_bytes!("format-1/tarot.redb");
+    for start in (0..whole.len()).step_by(4096).filter(|&start| whole[start] != 0) {
+        let (folder, mut bytes) = (tempdir().unwrap(), whole.to_vec());
+        bytes[start + 2..start + 4096].fill(0xa5);
+        fs::write(folder.path().join("tarot.redb"), &bytes).unwrap();
+        let mut process =
+            Running::start(&["serve", "tarot", "--tarot-port=0", &flag(folder.path())]);
+        if process.line().is_some() {
+            let ended = process.signal("TERM");
+            assert!(ended.status.success() && ended.stderr.is_empty(), "at {start}: {ended:?}");
+        } else {
+            assert!(refusal(folder.path()).contains("is damaged"));
+        }
+    }
+}
+
+#[test]
+fn a_forged_deal_is_refused() {
+    let (folder, deals) = (used("TERM"), TableDefinition::<u64, &str>::new("deals"));
+    let steering = records(folder.path(), &[]).replacen("den", "\x1b[2J", 1);
+    for text in ["no record\n", &steering] {
+        forge(folder.path(), |it| _ = it.open_table(deals).unwrap().insert(1, text).unwrap());
+        let error = oudler(&["tarot", "records", &flag(folder.path())]).failure();
+        assert!(error.contains("is damaged (its deal 1 is no record)"), "{error}");
+    }
+    forge(folder.path(), |it| _ = it.open_table(deals).unwrap().insert(u64::MAX, "").unwrap());
+    assert!(refusal(folder.path()).contains("is damaged"));
+}
+
 #[test]
 fn a_newer_store_is_refused() {
     for version in ["layout", "format"] {
         let folder = used("TERM");
-        let database = Database::open(folder.path().join("tarot.redb")).unwrap();
-        let transaction = database.begin_write().unwrap();
         let versions = TableDefinition::<&str, u32>::new("versions");
-        transaction.open_table(versions).unwrap().insert(version, 2).unwrap();
-        transaction.commit().unwrap();
-        drop(database);
+        forge(folder.path(), |it| _ = it.open_table(versions).unwrap().insert(version, 2).unwrap());
         assert!(refusal(folder.path()).contains("is from a newer Oudler"));
     }
 }
