@@ -8,6 +8,8 @@ use super::{Datagrams, Route, Service};
 
 /// What a buffer keeps between turns without needing it.
 const KEPT_BYTES: usize = 256 << 10;
+/// A server that never catches up with its writes starts afresh at this size.
+const LARGE_BYTES: usize = 4 << 20;
 /// Turns between two looks at whether a past peak's memory can go back.
 const TURNS_PER_TRIM: u64 = 1024;
 
@@ -104,10 +106,14 @@ impl Output {
         Datagrams { queue: self.datagrams.iter(), bytes: &self.bytes }
     }
 
+    /// Whether it should end even though some connections have yet to be written to.
+    pub fn is_large(&self) -> bool {
+        self.bytes.len() + size_of_val(&self.links[..]) > LARGE_BYTES
+    }
+
     pub fn end_turn(&mut self) {
         self.recent_peak = self.recent_peak.max(self.bytes.len());
         self.bytes.clear();
-        self.datagrams.clear();
         self.links.clear();
         self.turn.number += 1;
         if self.turn.number.is_multiple_of(TURNS_PER_TRIM) {

@@ -15,6 +15,11 @@ use super::{
     Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Stats, Time, Timers, Wire,
 };
 
+/// The connections that one flush writes to or closes: about 2 ms of system calls.
+const VISITS_PER_TURN: usize = 320;
+/// The timeouts that one flush acts on.
+const TIMEOUTS_PER_TURN: usize = 256;
+
 #[derive(Debug)]
 pub(super) struct Transport {
     pub config: EngineConfig,
@@ -35,6 +40,8 @@ pub(super) struct Transport {
     pub progressed: bool,
     /// The only connections that a flush looks at.
     dirty: Vec<ConnId>,
+    /// Those that earlier flushes had no time for.
+    overdue: VecDeque<ConnId>,
 }
 
 #[derive(Debug)]
@@ -57,6 +64,7 @@ impl Transport {
             timers: Timers::default(),
             progressed: false,
             dirty: Vec::new(),
+            overdue: VecDeque::new(),
             config,
         }
     }
@@ -82,7 +90,7 @@ impl Transport {
     }
 
     pub fn has_work(&self) -> bool {
-        !(self.dirty.is_empty() && self.drained.is_empty() && self.output.datagrams.is_empty())
+        self.dirty.len() + self.overdue.len() + self.drained.len() + self.output.datagrams.len() > 0
     }
 
     /// Queues a span of this turn's output. `None` stands for a message that could not be framed.
@@ -144,7 +152,8 @@ impl Transport {
     }
 
     pub fn expire(&mut self, now: Time) {
-        while let Some(conn) = self.timers.pop_due(now) {
+        for _ in 0..TIMEOUTS_PER_TURN {
+            let Some(conn) = self.timers.pop_due(now) else { break };
             let opened = self.connections[conn].phase >= Phase::Open;
             self.abort(conn, if opened { CloseReason::Stalled } else { CloseReason::Unreachable });
         }
@@ -156,20 +165,38 @@ impl Transport {
             let bytes: usize = self.output.datagrams.iter().map(|it| it.span.len()).sum();
             self.stats.bytes_out += bytes as u64;
             wire.send_datagrams(self.output.datagrams());
+            self.output.datagrams.clear();
         }
+        // New output goes first, so that a broadcast to thousands holds up nobody else's answer.
         let mut dirty = mem::take(&mut self.dirty);
-        for conn in dirty.drain(..) {
-            if let Err(why) = self.advance(now, conn, wire) {
-                self.abort(conn, why);
-            }
-            let connection = &mut self.connections[conn];
-            connection.dirty = false;
-            if connection.phase == Phase::Dead {
-                self.remove(conn, wire);
-            }
-        }
+        let fresh = dirty.len().min(VISITS_PER_TURN - self.overdue.len().min(VISITS_PER_TURN / 2));
+        dirty.drain(..fresh).for_each(|conn| self.visit(now, conn, wire));
+        self.overdue.extend(dirty.drain(..));
         self.dirty = dirty;
-        self.output.end_turn();
+        for _ in fresh..VISITS_PER_TURN {
+            let Some(conn) = self.overdue.pop_front() else { break };
+            self.visit(now, conn, wire);
+        }
+        // The overdue still have spans of the output.
+        if self.overdue.is_empty() || self.output.is_large() {
+            for &conn in &self.overdue {
+                let Connection { chain, unsent, .. } = &mut self.connections[conn];
+                let bytes = self.output.contiguous(mem::take(chain), &mut self.scratch);
+                unsent.push(bytes, &mut self.pool);
+            }
+            self.output.end_turn();
+        }
+    }
+
+    fn visit(&mut self, now: Time, conn: ConnId, wire: &mut impl Wire) {
+        if let Err(why) = self.advance(now, conn, wire) {
+            self.abort(conn, why);
+        }
+        let connection = &mut self.connections[conn];
+        connection.dirty = false;
+        if connection.phase == Phase::Dead {
+            self.remove(conn, wire);
+        }
     }
 
     fn advance(

@@ -2,6 +2,7 @@
 
 mod backpressure;
 mod cost;
+mod crowds;
 mod datagrams;
 mod framing;
 mod lifecycle;

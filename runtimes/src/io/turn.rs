@@ -15,7 +15,8 @@ use crate::handle::{Mailbox, Remaining};
 use crate::{Control, Node};
 
 const BYTES_PER_READ: usize = 16 << 10;
-const QUIET_READS_PER_TURN: usize = 256;
+/// Few enough that the same turn can write all that they lead to.
+const QUIET_READS_PER_TURN: usize = 64;
 /// However many peers flood, they delay a quiet one by this many reads.
 const HEAVY_READS_PER_TURN: usize = 4;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);

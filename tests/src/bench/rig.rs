@@ -9,7 +9,7 @@ use oudler_runtimes::proto::sim::Recorder;
 use super::Sample;
 
 /// As many as a runtime reads before it flushes.
-const INPUTS_PER_TURN: usize = 256;
+const INPUTS_PER_TURN: usize = 64;
 
 type Answer<M> = Box<dyn FnMut(<M as Machine>::Event) -> Option<<M as Machine>::Command>>;
 

@@ -204,8 +204,9 @@ impl<M: Machine> Engine<M> {
         self.raised.len() + self.events.len()
     }
 
-    /// Ends a turn: fires timers, hands all output to `wire` with at most one write for each
-    /// connection, and says how long the loop may wait.
+    /// Ends a turn: fires timers, hands output to `wire` with at most one write for each
+    /// connection, and says how long the loop may wait. Output for more than a few hundred
+    /// connections takes several turns.
     pub fn flush(&mut self, now: Time, wire: &mut impl Wire) -> Wait {
         self.advance(now);
         self.transport.expire(self.now);
