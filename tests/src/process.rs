@@ -37,15 +37,24 @@ impl Process {
     }
 
     /// Writes a line to its input.
-    pub fn say(&mut self, line: &str) -> anyhow::Result<()> {
+    pub fn say(&self, line: &str) -> anyhow::Result<()> {
         Ok(writeln!(self.child.stdin.as_ref().expect("it is piped"), "{line}")?)
     }
 
     /// The CPU time, user and system, that all of its threads spend while `load` runs.
     pub fn cpu(&self, load: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
-        let before = self.cpu_so_far()?;
+        self.cpu_of(|_| true, load)
+    }
+
+    /// The same, for the threads whose names `counts` accepts.
+    pub fn cpu_of(
+        &self,
+        counts: fn(&str) -> bool,
+        load: impl FnOnce() -> anyhow::Result<()>,
+    ) -> anyhow::Result<Duration> {
+        let before = self.cpu_so_far(counts)?;
         load()?;
-        Ok(self.cpu_so_far()?.saturating_sub(before))
+        Ok(self.cpu_so_far(counts)?.saturating_sub(before))
     }
 
     /// Its resident bytes.
@@ -72,12 +81,15 @@ impl Process {
         Ok(self.child.wait()?)
     }
 
-    fn cpu_so_far(&self) -> anyhow::Result<Duration> {
+    fn cpu_so_far(&self, counts: fn(&str) -> bool) -> anyhow::Result<Duration> {
         thread::sleep(TO_FALL_ASLEEP);
         let mut nanos = 0;
         for task in fs::read_dir(self.file("task"))? {
-            let stats = fs::read_to_string(task?.path().join("schedstat"))?;
-            nanos += stats.split(' ').next().context("an empty schedstat")?.parse::<u64>()?;
+            let task = task?.path();
+            if counts(fs::read_to_string(task.join("comm"))?.trim_end()) {
+                let stats = fs::read_to_string(task.join("schedstat"))?;
+                nanos += stats.split(' ').next().context("an empty schedstat")?.parse::<u64>()?;
+            }
         }
         Ok(Duration::from_nanos(nanos))
     }

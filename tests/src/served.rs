@@ -52,8 +52,21 @@ impl Served {
 
     /// Its CPU time for `load`, with the saving of all that the load changed and of nothing else.
     pub fn cpu(&self, load: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
+        self.let_save();
+        self.process.cpu(|| load().map(|()| self.let_save()))
+    }
+
+    /// Its CPU time for a `load` that changes nothing, even while earlier changes are being saved.
+    pub fn reading_cpu(
+        &self,
+        load: impl FnOnce() -> anyhow::Result<()>,
+    ) -> anyhow::Result<Duration> {
+        self.process.cpu_of(|thread| thread != "store", load)
+    }
+
+    /// Waits until all that has changed is saved.
+    pub fn let_save(&self) {
         thread::sleep(TO_SAVE);
-        self.process.cpu(|| load().map(|()| thread::sleep(TO_SAVE)))
     }
 
     /// Stops it cleanly, and returns its log.

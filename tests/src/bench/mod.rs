@@ -12,6 +12,7 @@ mod rules;
 mod sample;
 mod target;
 mod tarot;
+mod waiting;
 mod wide;
 
 use std::cell::RefCell;
@@ -24,7 +25,7 @@ pub use self::cpu::{own_cpu, server_cpu};
 pub use self::rig::Rig;
 pub use self::roles::oudler;
 pub use self::row::Row;
-pub use self::sample::Sample;
+pub use self::sample::{Sample, Tally};
 use self::target::Score;
 pub use self::target::Target;
 

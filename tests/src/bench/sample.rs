@@ -1,6 +1,6 @@
 //! What one run of one contender measured.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// One run of one contender. Its figures are in seconds and bytes.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,11 @@ impl Sample {
         Sample { bytes: Some(bytes as f64 / self.operations), ..self }
     }
 
+    /// The bytes that were [sent](Self::sent) for each operation.
+    pub fn bytes_each(&self) -> usize {
+        self.bytes.unwrap_or_default() as usize
+    }
+
     /// Adds the bytes of memory that the server held.
     pub fn held(self, bytes: u64) -> Sample {
         Sample { memory: Some(bytes as f64), ..self }
@@ -49,6 +54,31 @@ impl Sample {
     /// Adds anything else that is worth printing.
     pub fn noting(self, note: String) -> Sample {
         Sample { note, ..self }
+    }
+}
+
+/// What a load saw.
+#[derive(Default)]
+pub struct Tally {
+    waits: Vec<Duration>,
+    bytes: u64,
+}
+
+impl Tally {
+    /// Notes that an answer of so many bytes has just been read.
+    pub fn answered(&mut self, asked: Instant, bytes: usize) {
+        self.waits.push(asked.elapsed());
+        self.bytes += bytes as u64;
+    }
+
+    /// The waits alone.
+    pub fn into_waits(self) -> Vec<Duration> {
+        self.waits
+    }
+
+    /// Joins it to the server's CPU time for so many operations.
+    pub fn sample(self, cpu: Duration, operations: u64) -> Sample {
+        Sample::new(cpu, operations).waited(self.waits).sent(self.bytes)
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Mirror {
     pub loaded: bool,
     pub done: bool,
     pub updates: u64,
+    /// Names the last tick that it has had.
+    pub tick: u64,
     /// Since it loaded, framing included.
     pub bytes: u64,
 }
@@ -31,7 +33,7 @@ pub struct Mirror {
 impl Mirror {
     pub fn new(work: Work, framing: Framing) -> Mirror {
         let (unread, client, slots, placements, answers, loaded, done) = Default::default();
-        let (updates, bytes) = (0, 0);
+        let (updates, tick, bytes) = (0, 0, 0);
         let mut mirror = Mirror {
             work,
             framing,
@@ -43,6 +45,7 @@ impl Mirror {
             loaded,
             done,
             updates,
+            tick,
             bytes,
         };
         mirror.say(ToServer::Handshake { version: work.version as i32 });
@@ -105,7 +108,8 @@ impl Mirror {
             ToClient::Destroy { entity } => {
                 _ = self.slots.remove(&entity).context("no such entity")?
             }
-            ToClient::Moves { records, .. } => {
+            ToClient::Moves { time, records } => {
+                self.tick = time;
                 for record in Records::new(records) {
                     let record = record?;
                     let placement = &mut self.placements[record.slot as usize];
@@ -116,6 +120,7 @@ impl Mirror {
             ToClient::Move { entity, pose } => {
                 self.placements[entity.0 as usize] = SCALE.place(pose);
                 self.updates += 1;
+                self.tick = self.updates / self.work.entities as u64;
             }
             ToClient::Ping { timestamp } => self.say(ToServer::Pong { timestamp }),
             ToClient::Loaded => self.loaded = true,

@@ -77,14 +77,15 @@ impl Client {
     /// Announces the game of that number, and waits until it is listed.
     pub fn announce(&self, server: SocketAddr, number: u32, game: &Game) -> anyhow::Result<()> {
         self.send(server, self.announcement(number, game))?;
-        self.acknowledgement()
+        self.acknowledgement().map(drop)
     }
 
-    pub fn acknowledgement(&self) -> anyhow::Result<()> {
+    /// Returns its bytes.
+    pub fn acknowledgement(&self) -> anyhow::Result<usize> {
         let datagram = self.receive()?;
         let (answer, _) = decode(&datagram)?;
         ensure!(matches!(answer, Answer::Listed { .. }), "not listed: {answer:?}");
-        Ok(())
+        Ok(datagram.len())
     }
 
     /// Reads all that it lacks, with the window that a `Browser` has by default.

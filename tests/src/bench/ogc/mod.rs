@@ -8,15 +8,12 @@ mod list;
 mod push;
 mod scale;
 
-use std::net::SocketAddr;
-
 use oudler_runtimes::Runtime;
-use oudler_runtimes::proto::engine::{Seed, Trust};
-use oudler_runtimes::proto::ogc::{Game, Registry, RegistryConfig};
+use oudler_runtimes::proto::ogc::Game;
 
 pub use self::clients::Client;
-use super::Options;
-use crate::Spawned;
+use super::{Options, oudler};
+use crate::Served;
 
 const GAMES: u32 = 4000;
 
@@ -27,9 +24,8 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     scale::run(options)
 }
 
-fn serve(runtime: Runtime, trust: Trust) -> (Spawned<Registry>, SocketAddr) {
-    let config = RegistryConfig { trust, ..Default::default() };
-    Spawned::udp(runtime, Registry::new(config, Seed::from_number(1)))
+fn serve_strangers(runtime: Runtime) -> anyhow::Result<Served> {
+    Served::start(oudler(runtime), &["--trust=none"])
 }
 
 /// A game of one of three versions, whose plain fields take 60 bytes on average.

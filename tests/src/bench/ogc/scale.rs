@@ -42,7 +42,7 @@ fn update(games: u32) -> anyhow::Result<Sample> {
     let cpu = server_cpu(|| {
         updates.chunks(hosts.len()).try_for_each(|updates| {
             hosts.iter().zip(updates).try_for_each(|(host, update)| host.send(server, update))?;
-            hosts.iter().try_for_each(Client::acknowledgement)
+            hosts.iter().try_for_each(|host| host.acknowledgement().map(drop))
         })
     })?;
     let stats = registry.stop().stats();

@@ -3,12 +3,13 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
 use crate::bench::ogc::Client;
-use crate::bench::{Options, Row, Sample};
+use crate::bench::{Options, Row, Sample, Tally};
 use crate::{LOOPBACK, Process};
 
 const OUT_OF_BAND: &[u8] = b"\xff\xff\xff\xff";
@@ -46,11 +47,13 @@ impl Dpmaster {
     }
 
     /// A heartbeat from each host: it draws a challenge, whose answer proves the address.
-    pub fn heartbeats(&self, hosts: &[Client]) -> anyhow::Result<()> {
+    pub fn heartbeats(&self, hosts: &[Client], tally: &mut Tally) -> anyhow::Result<()> {
         let heartbeat = [OUT_OF_BAND, b"heartbeat DarkPlaces\n"].concat();
+        let asked = Instant::now();
         hosts.iter().try_for_each(|host| host.send(self.addr, &heartbeat))?;
         hosts.iter().try_for_each(|host| {
             let question = host.receive()?;
+            tally.answered(asked, question.len());
             let challenge =
                 question.strip_prefix(b"\xff\xff\xff\xffgetinfo ").context("no getinfo")?;
             let info = br"\gamename\BomberClone\protocol\3\clients\1\sv_maxclients\16\challenge\";

@@ -3,11 +3,12 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, ensure};
 
 use crate::bench::ogc::Client;
-use crate::bench::{Options, Row, Sample};
+use crate::bench::{Options, Row, Sample, Tally};
 use crate::{LOOPBACK, Process};
 
 const GET_CHALLENGE: &[u8] = b"q\xff";
@@ -43,10 +44,12 @@ impl Xash3d {
     }
 
     /// A heartbeat from each host: it asks for a challenge, and returns that with its details.
-    pub fn heartbeats(&self, hosts: &[Client], map: &str) -> anyhow::Result<()> {
+    pub fn heartbeats(&self, hosts: &[Client], map: &str, tally: &mut Tally) -> anyhow::Result<()> {
+        let asked = Instant::now();
         hosts.iter().try_for_each(|host| host.send(self.addr, GET_CHALLENGE))?;
         hosts.iter().try_for_each(|host| {
             let answer = host.receive()?;
+            tally.answered(asked, answer.len());
             let challenge = answer.strip_prefix(b"\xff\xff\xff\xffs\n").context("no challenge")?;
             let challenge = u32::from_le_bytes(challenge.try_into()?);
             let game = r"\protocol\49\players\1\max\16\gamedir\bomber\version\0.21\region\255";

@@ -1,6 +1,7 @@
 //! The tarot rows.
 
 mod cards;
+mod script;
 mod thinking;
 
 use std::net::SocketAddr;
@@ -8,24 +9,30 @@ use std::net::SocketAddr;
 use super::Options;
 use crate::TcpClient;
 
+pub use self::cards::in_memory;
+
 pub fn run(options: &Options) -> anyhow::Result<()> {
     cards::run(options)?;
     thinking::run(options)
 }
 
-/// Seats four people at a new `tarot` table. Each has read up to the first deal's `INFO_deal`.
-fn seat_four(server: SocketAddr, id: &str) -> [TcpClient; 4] {
-    let mut clients = [0, 1, 2, 3].map(|seat| {
-        let mut client = TcpClient::connect(server);
-        client.send(entry(seat, id));
-        client.line_starting("INFO_live");
-        client
+/// Seats four people at each of some new tables of a kind. Each has read up to the first deal's
+/// `INFO_deal`.
+fn seat_fours(server: SocketAddr, kind: &str, ids: &[String]) -> Vec<[TcpClient; 4]> {
+    // A seat's token waits for the store, so all tables fill together.
+    let [firsts, seconds, thirds, fourths] = [0, 1, 2, 3].map(|seat| {
+        let mut clients: Vec<_> = ids.iter().map(|_| TcpClient::connect(server)).collect();
+        clients.iter_mut().zip(ids).for_each(|(client, id)| client.send(entry(seat, kind, id)));
+        clients.iter_mut().for_each(|client| drop(client.line_starting("INFO_live")));
+        clients
     });
-    clients.iter_mut().for_each(|client| drop(client.line_starting("INFO_deal")));
-    clients
+    let fours = firsts.into_iter().zip(seconds).zip(thirds).zip(fourths);
+    let mut tables: Vec<_> = fours.map(|(((a, b), c), d)| [a, b, c, d]).collect();
+    tables.iter_mut().flatten().for_each(|client| drop(client.line_starting("INFO_deal")));
+    tables
 }
 
-fn entry(seat: usize, id: &str) -> String {
-    let way = if seat == 0 { "create tarot 4" } else { "join" };
+fn entry(seat: usize, kind: &str, id: &str) -> String {
+    let way = if seat == 0 { format!("create {kind} 4") } else { "join".into() };
     format!("SAY_nick player{seat}\nSAY_game {way} {id}\n")
 }

@@ -3,81 +3,48 @@
 use std::io::{ErrorKind, Read, Write};
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use mio::net::TcpStream;
 use mio::{Events, Interest, Poll, Token};
-use oudler_runtimes::proto::engine::{Engine, Seed, Service};
-use oudler_runtimes::proto::tarot::{FRAMING, Server, ServerEvent, Thought};
-use oudler_runtimes::{Node, Runtime};
+use oudler_runtimes::Runtime;
 
-use super::seat_four;
-use crate::bench::{Options, matches};
-use crate::{LOOPBACK, PlainPlayer, Spawned};
+use super::seat_fours;
+use crate::bench::{Options, Row, Sample, oudler};
+use crate::{PlainPlayer, Served};
 
 const SOLO_TABLES: usize = 200;
-const CARDS_EACH_ROUND: usize = 400;
+const CARDS: usize = 400;
 /// Between two cards, so that each finds the server at some other point of its work.
 const PAUSE: Duration = Duration::from_millis(2);
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let name = format!("tarot: a person's card confirmed, while {SOLO_TABLES} solo tables think");
-    if !options.wants(&name) {
-        return Ok(());
-    }
-    println!("{name}");
-    for &runtime in Runtime::ALL.iter().filter(|it| matches(&options.only, it.name())) {
-        // The run with no bots shows how much of a wait is the machine's own noise.
-        for (tables, label) in
-            [(0, format!("{runtime}, with no bots")), (SOLO_TABLES, runtime.to_string())]
-        {
-            let cards = options.rounds.max(1) * CARDS_EACH_ROUND;
-            let (mut waits, thoughts) = measure(runtime, tables, cards)?;
-            waits.sort();
-            let [median, p99, worst] = [50, 99, 100].map(|rank| waits[(cards - 1) * rank / 100]);
-            println!(
-                "  {label:<22} median {median:.2?}, p99 {p99:.2?}, worst {worst:.2?}; {thoughts} thoughts"
-            );
-        }
-    }
-    Ok(())
+    // The run with no bots shows how much of a wait is the machine's own noise.
+    Row::new("tarot thinking: a person's card, while 200 solo tables think; CPU is the bots' too")
+        .with("mio, with no bots", || measure(Runtime::Mio, 0))
+        .with_each_runtime(|runtime| measure(runtime, SOLO_TABLES))
+        .print(options)
 }
 
-/// Returns the wait for each card, and how many thoughts were answered meanwhile.
-fn measure(
-    runtime: Runtime,
-    tables: usize,
-    cards: usize,
-) -> anyhow::Result<(Vec<Duration>, usize)> {
-    let mut node = Node::new(Engine::new(Server::new(Default::default(), Seed::from_number(1))));
-    let addr = node.listen(LOOPBACK, Service::MAIN, FRAMING)?;
-    let (handle, (sender, thoughts)) = (node.handle(), mpsc::channel::<Thought>());
-    let thinker = thread::spawn(move || {
-        thoughts.iter().take_while(|thought| handle.send(thought.think()).is_ok()).count()
-    });
-    let server = Spawned::filtered(runtime, node, move |event, _| {
-        if let ServerEvent::Think(thought) = event {
-            // The thinker ends first at the stop.
-            let _ = sender.send(thought);
-        }
-        None
-    });
-    let (solo, done) = (open_solo_tables(addr, tables)?, AtomicBool::new(false));
-    let waits = thread::scope(|scope| {
-        let load = scope.spawn(|| answer_at_once(solo, &done));
-        let waits = time_cards(addr, cards);
-        done.store(true, Ordering::Relaxed);
-        load.join().expect("the load does not panic").and(waits)
+fn measure(runtime: Runtime, tables: usize) -> anyhow::Result<Sample> {
+    let served = Served::start(oudler(runtime), &[])?;
+    let (solo, done) = (open_solo_tables(served.tarot, tables)?, AtomicBool::new(false));
+    let mut waits = Vec::new();
+    let cpu = served.process.cpu(|| {
+        thread::scope(|scope| {
+            let load = scope.spawn(|| answer_at_once(solo, &done));
+            let timed = time_cards(served.tarot, &mut waits);
+            done.store(true, Ordering::Relaxed);
+            load.join().expect("the load does not panic").and(timed)
+        })
     })?;
-    drop(server);
-    Ok((waits, thinker.join().expect("the bot does not panic")))
+    Ok(Sample::new(cpu, CARDS as u64).waited(waits).held(served.process.memory()?))
 }
 
-fn time_cards(server: SocketAddr, cards: usize) -> anyhow::Result<Vec<Duration>> {
-    let (mut table, mut waits) = (seat_four(server, "people"), Vec::new());
+fn time_cards(server: SocketAddr, waits: &mut Vec<Duration>) -> anyhow::Result<()> {
+    let table = &mut seat_fours(server, "tarot", &["people".into()])[0];
     let mut players = <[PlainPlayer; 4]>::default();
     for seat in (0..4).cycle() {
         let (client, player) = (&mut table[seat], &mut players[seat]);
@@ -92,11 +59,11 @@ fn time_cards(server: SocketAddr, cards: usize) -> anyhow::Result<Vec<Duration>>
             ensure!(client.line() == format!("INFO_card_is_valid{card}"), "a card was refused");
             waits.push(start.elapsed());
         }
-        if waits.len() == cards {
+        if waits.len() == CARDS {
             break;
         }
     }
-    Ok(waits)
+    Ok(())
 }
 
 fn open_solo_tables(server: SocketAddr, count: usize) -> anyhow::Result<Vec<TcpStream>> {

@@ -1,11 +1,15 @@
 //! Shapes that nothing was tuned to, each at a tenth of its usual size and at ten times it.
 
+mod cores;
+mod sockets;
 mod tarot;
 
 use super::{Options, Row, Sample};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    tarot::run(options)
+    tarot::run(options)?;
+    sockets::run(options)?;
+    cores::run(options)
 }
 
 /// Prints a row of one shape at three sizes, counted in `units`.
