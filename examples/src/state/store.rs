@@ -76,7 +76,10 @@ impl Store {
             versions.insert("format", save.format())?;
         }
         let mut records = transaction.open_table(RECORDS)?;
-        for (key, value) in save.changes() {
+        // In the order of their keys, each page is fetched and written once.
+        let mut changes: Vec<_> = save.changes().collect();
+        changes.sort_by_key(|&(key, _)| key);
+        for (key, value) in changes {
             match value {
                 Some(value) => records.insert(key, value)?,
                 None => records.remove(key)?,
