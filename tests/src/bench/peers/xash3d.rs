@@ -30,14 +30,13 @@ pub fn contend<'a>(
 }
 
 impl Xash3d {
-    /// Starts it on loopback, silent and on one worker, which costs the least. With no
-    /// configuration file, it has no update address to look up.
+    /// Starts it on loopback, silent. With no configuration file, it looks up no update address.
     fn start(path: &Path) -> anyhow::Result<Xash3d> {
         let addr = UdpSocket::bind(LOOPBACK)?.local_addr()?;
         let process = Process::spawn(
             Command::new(path)
                 .args(["--ip", "127.0.0.1", "--port", &addr.port().to_string()])
-                .args(["--log", "off", "--threads", "1"]),
+                .args(["--log", "off"]),
         )?;
         super::await_answer(addr, GET_CHALLENGE)?;
         Ok(Xash3d { process, addr })
