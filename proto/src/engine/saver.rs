@@ -15,6 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(2);
 /// A save stops growing here, so that writing it holds up no turn of the loop.
 const FULL_SAVE: usize = 512 << 10;
+/// Even a removal is work, so each record counts as at least so many bytes of that.
+const LEAST_RECORD: usize = 256;
 
 /// Knows which records, named by `K`, have changed, and keeps one [`Save`] on its way at a time.
 ///
@@ -232,7 +234,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
     ) -> Option<Save> {
         let mut save = Save::new(self.number + 1, self.format);
         self.sent.iter().for_each(|&key| write(key, &mut save));
-        while save.size() < room
+        while save.size().max(self.sent.len() * LEAST_RECORD) < room
             && let Some((_, key)) = self.queue.pop_front()
         {
             let Some(mark) = self.marks.get_mut(&key).filter(|mark| mark.changed) else { continue };
