@@ -2,33 +2,40 @@
 
 use core::hint::select_unpredictable;
 
+use super::{Card, Cards};
+
 /// Each bit by itself.
 pub(super) const ALONE: &[u128; 128] = &shifted(1, u128::MAX);
 /// The cards above each bit.
-pub(super) const ABOVE: &[u128; 128] = &shifted(!1, super::Cards::ALL.0);
+pub(super) const ABOVE: &[u128; 128] = &shifted(!1, Cards::ALL.0);
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+/// The trumps, in the high word.
+const TRUMPS: u64 = (Cards::TRUMPS.0 >> 64) as u64;
+/// Half the bits that the high word uses.
+const HALF: u8 = 11;
 
 /// The bit that lies `fraction` ÷ 2³² of the way through the set bits, of which there must be one.
 #[inline]
 pub(super) fn pick(bits: u128, fraction: u32) -> u8 {
     let (low, high) = (bits as u64, (bits >> 64) as u64);
-    let word = low | high;
-    let start = word.trailing_zeros() % 64;
-    // The cards that can follow to a trick nearly always lie within two bytes.
-    if (low.min(high) | word >> start >> 16) != 0 {
+    let start = low.trailing_zeros() % 64;
+    let suit = low >> start;
+    // The cards that can follow to a trick are nearly always one suit or trumps, and the Excuse.
+    if (suit >> 14 | low.min(high & TRUMPS)) != 0 {
         return pick_from_any(low, high, fraction);
     }
-    let [first, second] =
-        ((word >> start) as u16).to_le_bytes().map(|byte| &BYTES[usize::from(byte)]);
-    let rank = ((u64::from(first.count + second.count) * u64::from(fraction)) >> 32) as u8;
-    let at = |byte: &Byte, rank: u8| byte.set_bits[usize::from(rank % 8)];
-    let within = select_unpredictable(
-        rank < first.count,
-        at(first, rank),
-        8 + at(second, rank.wrapping_sub(first.count)),
-    );
-    u8::from(low == 0) * 64 + start as u8 + within
+    let word = suit | high;
+    let [first, second] = [word, word >> HALF].map(|half| LISTS[half as usize % LISTS.len()]);
+    let in_first = first & 0xff;
+    let rank = (((first + second) & 0xff) * u64::from(fraction)) >> 32;
+
+    let is_first = rank < in_first;
+    let list = select_unpredictable(is_first, first, second);
+    let rank = select_unpredictable(is_first, rank, rank.wrapping_sub(in_first));
+    let base = select_unpredictable(low == 0, 64, start as u8);
+    let bit = nth(list, rank) + select_unpredictable(is_first, base, base + HALF);
+    select_unpredictable(bit == base + Card::EXCUSE.0 % 64, Card::EXCUSE.0, bit)
 }
 
 #[inline]
@@ -45,7 +52,7 @@ fn pick_from_any(low: u64, high: u64, fraction: u32) -> u8 {
     let passed = (counts + (0x7f - rank) * EACH_BYTE) & (0x80 * EACH_BYTE);
     let shift = passed.trailing_zeros() & 56;
     let rank = rank - (counts << 8 >> shift & 0xff);
-    let within = BYTES[usize::from((word >> shift) as u8)].set_bits[rank as usize % 8];
+    let within = nth(LISTS[usize::from((word >> shift) as u8)], rank);
     u8::from(!is_low) * 64 + shift as u8 + within
 }
 
@@ -57,23 +64,23 @@ fn running_counts(word: u64) -> u64 {
     ((nibbles + (nibbles >> 4)) & (0x0f * EACH_BYTE)).wrapping_mul(EACH_BYTE)
 }
 
-#[derive(Clone, Copy)]
-struct Byte {
-    count: u8,
-    set_bits: [u8; 8],
+#[inline]
+fn nth(list: u64, rank: u64) -> u8 {
+    (list >> 8 >> (4 * rank)) as u8 % 16
 }
 
-static BYTES: [Byte; 256] = {
-    let (mut table, mut value) = ([Byte { count: 0, set_bits: [0; 8] }; 256], 0_usize);
-    while value < 256 {
-        let (byte, mut left) = (&mut table[value], value);
+/// For each value, a byte that counts its set bits, and then four bits for the place of each.
+static LISTS: [u64; 1 << HALF] = {
+    let (mut lists, mut value) = ([0; 1 << HALF], 0_usize);
+    while value < lists.len() {
+        let (list, mut left) = (&mut lists[value], value);
         while left != 0 {
-            byte.set_bits[byte.count as usize] = left.trailing_zeros() as u8;
-            (left, byte.count) = (left & (left - 1), byte.count + 1);
+            *list += 1 + ((left.trailing_zeros() as u64) << (8 + 4 * (*list & 0xff)));
+            left &= left - 1;
         }
         value += 1;
     }
-    table
+    lists
 };
 
 const fn shifted(pattern: u128, mask: u128) -> [u128; 128] {
