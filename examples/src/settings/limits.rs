@@ -105,7 +105,7 @@ trees! {
         connections limits requests chat watchers_chat lobby_silence lobby_stay max_tables
         tables_per_address max_watchers sheet_rows absence reservation redial regroup idle_table
         crossing max_thoughts thinking_timeout
-    } except { turn_clock thinkers deals deals_when_alone shuffle_seed };
+    } except { turn_clock thinkers deals shuffle_seed };
 
     feed::ServerConfig {
         connections handshake_timeout ping_interval pong_timeout grace requests max_backlog tick

@@ -10,8 +10,6 @@ use super::rules::Layout;
 use super::wire::{MAX_LINE, Name};
 use crate::engine::{ConnectionCaps, Endpoint, Limits, Rate, Seed};
 
-pub(super) const USUAL_SHEET_ROWS: usize = 64;
-
 /// The settings of a [`Server`](super::Server).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerConfig {
@@ -63,10 +61,8 @@ pub struct ServerConfig {
     /// How long a thought may take before the cheap bot plays instead.
     pub thinking_timeout: Duration,
 
-    /// The first deals of every table. One of another size is shuffled instead.
+    /// The first deals of every table that is not `solo`. One of another size is shuffled instead.
     pub deals: Vec<Layout>,
-    /// Whether someone who is alone with bots gets those too, and so can preview them.
-    pub deals_when_alone: bool,
     /// Makes shuffles and bots repeatable. Tokens and codes never come from it, and a server that
     /// is restored goes on with shuffles that it has not dealt.
     pub shuffle_seed: Option<Seed>,
@@ -85,7 +81,7 @@ impl Default for ServerConfig {
             max_tables: 8192,
             tables_per_address: 32,
             max_watchers: 256,
-            sheet_rows: USUAL_SHEET_ROWS,
+            sheet_rows: 64,
             turn_clock: Some(Duration::from_mins(2)),
             absence: Duration::from_mins(15),
             reservation: Duration::from_secs(45),
@@ -97,7 +93,6 @@ impl Default for ServerConfig {
             max_thoughts: 1024,
             thinking_timeout: Duration::from_secs(2),
             deals: Vec::new(),
-            deals_when_alone: false,
             shuffle_seed: None,
         }
     }

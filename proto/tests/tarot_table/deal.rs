@@ -189,26 +189,15 @@ fn a_misere_is_declared_and_paid_only_under_its_rule() {
 }
 
 #[test]
-fn set_deals_go_to_every_table_of_their_size_where_nobody_is_alone_with_bots() {
-    let set = dealing(&["T4..T21", "", "", "T1 T2", ""]);
-    let gets_them = |config: &ServerConfig, kind: &str, friend: &[&str]| {
-        let mut rig = Rig::new(config.clone());
-        let [ann] = rig.table(kind, "");
-        let bob = rig.visitor("Bob");
-        for &line in friend {
-            if line == "drop" { rig.cut(bob) } else { rig.say(bob, line) }
-        }
-        rig.wait(config.redial);
+fn set_deals_go_to_every_table_of_their_size_but_solo_ones() {
+    let mut rig = Rig::new(dealing(&["T4..T21", "", "", "T1 T2", ""]));
+    let mut first_hand = |kind: &str, id: &str| {
+        let ann = rig.enter("Ann", &format!("create {kind} {id}"));
         rig.say(ann, "SAY_bots");
         after(&rig.heard(ann), "INFO_cards_in_hand") == numbers("T4..T21")
     };
-    let (join, watch) = ("SAY_game join den", "SAY_game watch den");
-    assert!(gets_them(&set, "casual 4", &[join]));
-    assert!(!gets_them(&set, "casual 3", &[join]) && !gets_them(&set, "solo 4", &[]));
-    for friend in [&[][..], &[watch], &[join, "drop"]] {
-        assert!(!gets_them(&set, "casual 4", friend), "{friend:?}");
-    }
-    assert!(gets_them(&ServerConfig { deals_when_alone: true, ..set }, "solo 4", &[]));
+    assert!(first_hand("casual 4", "a") && first_hand("casual 4", "b"));
+    assert!(!first_hand("solo 4", "c") && !first_hand("casual 3", "d"));
 }
 
 #[test]

@@ -147,6 +147,29 @@ fn a_result_is_told_only_once_saved_even_to_one_who_arrives() {
 }
 
 #[test]
+fn a_promise_at_one_table_neither_writes_nor_holds_up_another() {
+    let mut saved = Saved::new();
+    let (ann, _) = saved.solo("4 den");
+    saved.rig.step(&[ann]);
+    saved.rig.enter("Bob", "create solo 4 hall");
+    let save = saved.next_save().unwrap();
+    assert!(save.changes().map(|(key, _)| key).eq([b"table hall"]));
+    let watcher = saved.rig.enter("Cy", "watch den");
+    assert!(has(&saved.rig.heard(watcher), "INFO_live"));
+}
+
+#[test]
+fn what_changes_no_record_is_not_saved() {
+    let mut saved = Saved::new();
+    let (ann, _) = saved.solo("4 den");
+    let watcher = saved.rig.enter("Cy", "watch den");
+    saved.rig.send(ann, b"SAY_chat hi\nASK_hint\nSAY_card 0\n");
+    saved.rig.cut(watcher);
+    saved.rig.wait(secs(1));
+    assert_eq!(saved.next_save(), None);
+}
+
+#[test]
 fn a_tarot_table_is_not_kept_but_its_result_waits_for_its_record() {
     let mut saved = Saved::new();
     let table: [_; 3] = saved.rig.table("tarot 3", "");

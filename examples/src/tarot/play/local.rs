@@ -41,7 +41,6 @@ impl LocalServer {
             thinking_timeout: NO_LIMIT,
             shuffle_seed: seed.map(Seed::from_number),
             deals,
-            deals_when_alone: true,
             ..ServerConfig::default()
         };
         // Keeps out the machine's other users.

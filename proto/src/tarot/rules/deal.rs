@@ -136,6 +136,10 @@ impl Deal {
         let mut replay = Self::new(self.layout, self.board.dealer, self.board.rules);
         let mut cards = self.board.plays();
         core::iter::from_fn(move || {
+            // Only a replay tells who was asked about a poignée, which the first trick settles.
+            if !replay.board.is_first_trick() {
+                return cards.next().map(|(seat, card)| (seat, Action::Card(card)));
+            }
             let seat = replay.turn().filter(|_| replay.progress() != self.progress())?;
             let action = match replay.phase {
                 Phase::Bid => Action::Bid(self.board.bids[seat.index()]?),

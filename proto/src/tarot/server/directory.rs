@@ -4,6 +4,8 @@ use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
+use super::Out;
+use crate::engine::{Batch, ConnId};
 use crate::tarot::table::{Table, TableId};
 use crate::tarot::wire::{Listing, Name, ServerLine};
 
@@ -16,6 +18,8 @@ pub(super) struct Directory {
     /// The public tables, by whether they are full and then by id.
     listed: BTreeMap<(bool, Name), Listing>,
     page: Vec<Listing>,
+    /// The line for no prefix, which everyone in the lobby gets. Empty after any change.
+    first_page: Batch,
 }
 
 impl Directory {
@@ -39,8 +43,20 @@ impl Directory {
         self.by_id.remove(&table.id.folded());
     }
 
-    /// The list of tables whose id starts with `prefix`, at a cost that only its length sets.
-    pub fn list(&mut self, prefix: &str) -> ServerLine<'_> {
+    /// Sends the list of tables whose id starts with `prefix`, at a cost that only its length sets.
+    pub fn send_list(&mut self, conn: ConnId, prefix: &str, out: &mut Out<'_>) {
+        if !prefix.is_empty() {
+            self.turn_to(prefix);
+            return out.send(conn, ServerLine::GameList(Cow::Borrowed(&self.page)));
+        }
+        if self.first_page.is_empty() {
+            self.turn_to("");
+            self.first_page.push(ServerLine::GameList(Cow::Borrowed(&self.page)));
+        }
+        out.send_batch(conn, &mut self.first_page, ..);
+    }
+
+    fn turn_to(&mut self, prefix: &str) {
         self.page.clear();
         if let Ok(prefix) = Name::prefix(prefix.chars()).map(Name::folded) {
             let matching = [false, true].into_iter().flat_map(|full| {
@@ -51,10 +67,10 @@ impl Directory {
             });
             self.page.extend(matching.map(|(_, listing)| listing).take(MAX_LISTED));
         }
-        ServerLine::GameList(Cow::Borrowed(&self.page))
     }
 
     fn unlist(&mut self, id: &Name) {
+        self.first_page.clear();
         for full in [false, true] {
             self.listed.remove(&(full, id.folded()));
         }

@@ -68,7 +68,7 @@ impl Server {
         }
         self.lobby_timers.cancel(conn);
         self.at_table(now, id, out, |table, cx| table.arrive(conn, role, cx));
-        self.saving.greet(conn, out);
+        self.saving.greet(conn, &self.tables[id], out);
     }
 
     fn create(
@@ -89,7 +89,8 @@ impl Server {
         })?;
         let shuffles = Random::from_rng(&mut self.shuffles);
         let idle_at = now + self.config.idle_table;
-        let id = self.tables.insert(Table::new(name, setup, Some(creator), idle_at, shuffles));
+        let id =
+            self.tables.insert(Table::new(name, setup, Some(creator), idle_at, shuffles).into());
         self.directory.insert(&name, id);
         Ok(id)
     }

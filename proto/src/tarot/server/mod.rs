@@ -7,17 +7,21 @@ mod lobby;
 mod refusal;
 mod requests;
 mod saving;
+mod storage;
 mod thinking;
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-
-use slotmap::SlotMap;
 
 pub use self::event::{FinishedDeal, ServerCommand, ServerEvent, ServerStats};
 pub use self::thinking::{Decision, Thought};
 pub(super) use self::{
-    client::Client, refusal::Refusal, requests::Cost, saving::Saving, thinking::*,
+    client::Client,
+    refusal::Refusal,
+    requests::Cost,
+    saving::{Safety, Saving},
+    thinking::*,
 };
 
 use self::client::Place;
@@ -31,6 +35,8 @@ use crate::engine::{
 };
 
 pub(super) type Out<'a> = Outbox<'a, ServerEvent>;
+/// Boxed, so that no turn has to move them all to make room for one more.
+type Tables = slotmap::SlotMap<TableId, Box<Table>>;
 
 /// A tarot server. See the [module](super) for an example.
 ///
@@ -45,7 +51,7 @@ pub struct Server {
     lobby_timers: Timers<ConnId>,
     /// Counts tables by their creator's address.
     table_gate: Gate,
-    tables: SlotMap<TableId, Table>,
+    tables: Tables,
     table_timers: Timers<TableId>,
     directory: Directory,
     thinking: Thinking,
@@ -70,7 +76,7 @@ impl Server {
                 per_address: config.tables_per_address,
                 trust: config.connections.trust.clone(),
             }),
-            tables: SlotMap::with_key(),
+            tables: Tables::with_key(),
             table_timers: Timers::default(),
             directory: Directory::default(),
             thinking: Thinking::default(),
@@ -136,8 +142,8 @@ impl Server {
                 out,
             },
         );
-        self.saving.note(now, table);
         if table.is_closed() {
+            self.saving.closed(now, table);
             self.directory.remove(table);
             table.creator.into_iter().for_each(|creator| self.table_gate.release(creator));
             self.table_timers.cancel(id);
@@ -174,7 +180,7 @@ impl Server {
 
     fn expire(&mut self, now: Time, out: &mut Out<'_>) {
         // The rest stay due, and get the next turn.
-        const MOST_IN_ONE_TURN: usize = 256;
+        const MOST_IN_ONE_TURN: usize = 64;
         for _ in 0..MOST_IN_ONE_TURN {
             if let Some(conn) = self.lobby_timers.pop_due(now) {
                 self.dismiss(conn, Refusal::LobbyTimeout, out);
@@ -185,6 +191,7 @@ impl Server {
             } else {
                 break;
             }
+            out.progressed();
         }
         self.save_if_due(now, out);
     }

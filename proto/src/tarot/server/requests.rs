@@ -67,7 +67,7 @@ impl Server {
                 self.ask_again(conn, out);
             }
             _ if client.nick.is_none() => return Err(Refusal::NoNick),
-            (ClientLine::GameList(prefix), _) => out.send(conn, self.directory.list(prefix)),
+            (ClientLine::GameList(prefix), _) => self.directory.send_list(conn, prefix, out),
             (ClientLine::Game(entry), Place::Lobby { .. }) => self.enter(now, conn, entry, out)?,
             (_, Place::Lobby { .. }) => return Err(Refusal::InLobby),
             (_, Place::Table(id)) => {
@@ -113,7 +113,7 @@ impl Server {
         }
         let Some(topic) = self.owed(conn) else { return };
         if topic == Topic::Game {
-            out.send(conn, self.directory.list(""));
+            self.directory.send_list(conn, "", out);
         }
         out.send(conn, ServerLine::Order(topic, None));
         out.send(conn, ServerLine::ask(topic));

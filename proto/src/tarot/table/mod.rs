@@ -1,29 +1,32 @@
 //! One table of the server.
 //!
 //! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, `narrator`
-//! who is told what of a deal, `noise` how much else they can be made to read, and `saved` what
-//! outlives the process.
+//! who is told what of a deal, `noise` how much else they can be made to read, `sheet` the past scores,
+//! and `saved` what outlives the process.
 
+mod audience;
 mod clock;
 mod narrator;
 mod noise;
 mod play;
 mod saved;
 mod seats;
+mod sheet;
 
-use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
 pub(super) use self::seats::Role;
 
-use self::narrator::{Audience, Narrator};
+use self::audience::Audience;
+use self::narrator::Narrator;
 use self::noise::Noise;
 use self::play::Turn;
 use self::seats::Sitter;
+use self::sheet::Sheet;
 use super::rules::{Deal, Players, Seat};
-use super::server::{Client, Cost, Out, Refusal, Saving, Thinking};
-use super::wire::{BySeat, ClientLine, Listing, Name, ServerLine, Setup, SheetRow};
+use super::server::{Client, Cost, Out, Refusal, Safety, Saving, Thinking};
+use super::wire::{BySeat, ClientLine, Listing, Name, ServerLine, Setup};
 use super::{ServerConfig, ServerStats};
 use crate::engine::{ConnId, ConnMap, Random, Time};
 
@@ -51,8 +54,7 @@ pub(super) struct Table {
     pub id: Name,
     /// The address that the table counts against, if any.
     pub creator: Option<IpAddr>,
-    /// Whether it is known to have changed since its record was last written.
-    pub unsaved: bool,
+    pub safety: Safety,
     pub setup: Setup,
     sitters: BySeat<Sitter>,
     /// The seat of whoever created it, until they give it up.
@@ -65,7 +67,7 @@ pub(super) struct Table {
     deals: u32,
     turn: Turn,
     totals: [i32; Seat::MAX],
-    sheet: VecDeque<SheetRow>,
+    sheet: Sheet,
     shuffles: Random,
     /// Drawn with each deal, and stepped with each move.
     bot_seed: u64,
@@ -86,7 +88,7 @@ impl Table {
         Table {
             id,
             creator,
-            unsaved: false,
+            safety: Safety::default(),
             setup,
             sitters: Default::default(),
             host: Some(Seat::default()),
@@ -96,7 +98,7 @@ impl Table {
             deals: 0,
             turn: Turn::new(Time::ZERO),
             totals: [0; Seat::MAX],
-            sheet: VecDeque::new(),
+            sheet: Sheet::default(),
             shuffles,
             bot_seed: 0,
             idle_at,

@@ -1,56 +1,11 @@
 //! Who is told what of a deal. Apart from a player's own choices and hints, every line that names
 //! a card is sent from here.
 
-use alloc::vec::Vec;
-
-use super::by_seat;
+use super::{Audience, by_seat};
 use crate::engine::ConnId;
 use crate::tarot::rules::{Action, Board, Card, Cards, Deal, Phase, Seat};
 use crate::tarot::server::Out;
-use crate::tarot::wire::{
-    Announcement, BySeat, Chien, Ending, ServerLine, SheetRow, Verdict, Working,
-};
-
-/// The connections at a table.
-#[derive(Debug, Default)]
-pub(super) struct Audience {
-    pub seats: BySeat<ConnId>,
-    pub watchers: Vec<ConnId>,
-}
-
-impl Audience {
-    pub fn only(conn: ConnId, seat: Option<Seat>) -> Audience {
-        let mut audience = Audience::default();
-        match seat {
-            Some(seat) => audience.seats[seat.index()] = Some(conn),
-            None => audience.watchers.push(conn),
-        }
-        audience
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = ConnId> {
-        self.seats.iter().flatten().chain(&self.watchers).copied()
-    }
-
-    pub fn players(&self) -> impl Iterator<Item = (Seat, ConnId)> {
-        self.seats.iter().enumerate().filter_map(|(index, &conn)| Seat::from_index(index).zip(conn))
-    }
-
-    pub fn conn(&self, seat: Seat) -> Option<ConnId> {
-        self.seats[seat.index()]
-    }
-
-    pub fn seat_of(&self, conn: ConnId) -> Option<Seat> {
-        Seat::from_index(self.seats.iter().position(|&seated| seated == Some(conn))?)
-    }
-
-    pub fn remove(&mut self, conn: ConnId) {
-        match self.seat_of(conn) {
-            Some(seat) => self.seats[seat.index()] = None,
-            None => self.watchers.retain(|&watcher| watcher != conn),
-        }
-    }
-}
+use crate::tarot::wire::{Announcement, Chien, Ending, ServerLine, SheetRow, Verdict, Working};
 
 pub(super) struct Narrator<'a, 'o> {
     pub audience: &'a Audience,

@@ -5,10 +5,9 @@ use rand::RngExt;
 use super::{Context, Table, by_seat};
 use crate::engine::{ConnId, Time};
 use crate::tarot::bot::{self, Budget, Level};
-use crate::tarot::config::USUAL_SHEET_ROWS;
 use crate::tarot::rules::{Action, Deal, Illegal, Knowledge, Layout, Phase, Seat, Settlement};
 use crate::tarot::server::{Decision, Out, Refusal, Thinking, ThoughtId};
-use crate::tarot::wire::{Announcement, ClientLine, ServerLine, SheetRow, Topic};
+use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
 use crate::tarot::{FinishedDeal, ServerEvent};
 
 /// The wait for one move, or for everyone's agreement to play again.
@@ -123,7 +122,10 @@ impl Table {
 
     /// Plays on until a person or a thought must be waited for. With no person present, nothing
     /// moves, so this never runs past one round of the table and the taker's steps.
+    ///
+    /// Every change to the game or its seats ends here, and so is noted for saving.
     pub(super) fn advance(&mut self, cx: &mut Context<'_, '_>) {
+        cx.saving.changed(cx.now, cx.id, self);
         while self.audience.players().next().is_some()
             && self.turn.thought.is_none()
             && !self.awaits_person()
@@ -169,16 +171,10 @@ impl Table {
         })
     }
 
-    /// Whether several people are here, or are about to be back.
-    fn has_company(&self) -> bool {
-        let expected = self.sitters().filter(|(_, sitter)| sitter.expected_until.is_some());
-        self.audience.players().count() + expected.count() > 1
-    }
-
     fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
         let (players, earlier) = (self.setup.players, self.deals as usize);
-        let may_see = cx.config.deals_when_alone || self.has_company();
-        let set = cx.config.deals.get(earlier).filter(|_| may_see);
+        // Someone alone could look at the set deals before playing them with others.
+        let set = cx.config.deals.get(earlier).filter(|_| self.setup.kind != Kind::Solo);
         let layout = match set {
             Some(&layout) if layout.players() == players => layout,
             _ => Layout::shuffled(players, &mut self.shuffles),
@@ -237,7 +233,7 @@ impl Table {
         let (table, number, nicks) = (self.id, self.deals, self.nicks());
         cx.out.emit(ServerEvent::Finished(FinishedDeal { table, number, nicks, deal }));
         cx.stats.deals += 1;
-        cx.saving.promise(cx.now, self, self.audience.all(), cx.out);
+        self.safety.promised = cx.saving.promise(cx.now, self, self.audience.all(), cx.out);
         self.narrator(cx.out).ending(&deal, row);
         self.setup.players.seats().for_each(|seat| self.ask(seat, cx.out));
     }
@@ -255,13 +251,7 @@ impl Table {
             scores: by_seat(self.setup.players, |seat| Some(settled.scores[seat.index()])),
             totals: by_seat(self.setup.players, |seat| Some(self.totals[seat.index()])),
         };
-        if self.sheet.is_empty() {
-            self.sheet.reserve(cx.config.sheet_rows.min(USUAL_SHEET_ROWS));
-        }
-        if self.sheet.len() >= cx.config.sheet_rows {
-            self.sheet.pop_front();
-        }
-        self.sheet.extend((cx.config.sheet_rows > 0).then_some(row));
+        self.sheet.push(row, cx.config.sheet_rows);
         row
     }
 

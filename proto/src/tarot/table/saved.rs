@@ -55,8 +55,9 @@ impl Table {
                 kept_until: kept_until.map(|until| clock.to_millis(until)),
             }));
         }
-        self.sheet.iter().for_each(|&row| write(SavedLine::Sheet(row)));
+        self.sheet.write_to(record);
         let Some(deal) = &self.deal else { return };
+        let mut write = |line: SavedLine<'_>| line.write_to(record);
         let layout = deal.layout();
         layout.players().seats().for_each(|seat| write(SavedLine::Hand(layout.hand(seat))));
         write(SavedLine::Deal(self.deals, deal.board().dealer(), layout.chien()));
@@ -80,7 +81,7 @@ impl Table {
         for line in lines {
             match line? {
                 SavedLine::Seat(seat) => table.restore_seat(seat, (now, clock), config)?,
-                SavedLine::Sheet(row) => table.sheet.push_back(row),
+                SavedLine::Sheet(row) => table.sheet.push(row, config.sheet_rows),
                 SavedLine::Hand(cards) => hands.push(cards),
                 SavedLine::Deal(number, dealer, chien) => {
                     let layout = Layout::new(&hands, chien)?;
@@ -108,7 +109,6 @@ impl Table {
                 *kept_until = Time::earliest([*kept_until, Some(most)]);
             }
         }
-        table.sheet.drain(..table.sheet.len().saturating_sub(config.sheet_rows));
         (table.turn, table.bot_seed) = (Turn::new(now), table.shuffles.random());
         Ok(table)
     }

@@ -2,8 +2,7 @@
 
 use rand::RngExt;
 
-use super::narrator::{Audience, Narrator};
-use super::{Context, Table, by_seat};
+use super::{Audience, Context, Narrator, Table, by_seat};
 use crate::engine::{ConnId, Time};
 use crate::tarot::rules::Seat;
 use crate::tarot::server::Refusal;
@@ -46,7 +45,7 @@ impl Table {
     }
 
     pub fn admit_watcher(&self, config: &ServerConfig) -> Result<Role, Refusal> {
-        let room = self.audience.watchers.len() < config.max_watchers;
+        let room = self.audience.watchers().len() < config.max_watchers;
         room.then_some(Role::Watcher).ok_or(Refusal::TooManyWatchers)
     }
 
@@ -66,19 +65,21 @@ impl Table {
                 }
                 self.sit_down(conn, seat, cx);
                 if token.is_some() {
-                    cx.saving.promise(cx.now, self, [conn], cx.out);
+                    self.safety.promised = cx.saving.promise(cx.now, self, [conn], cx.out);
                 }
             }
             Role::Returner(seat) => self.sit_down(conn, seat, cx),
             Role::Watcher => {
-                self.audience.watchers.push(conn);
+                self.audience.add_watcher(conn);
                 cx.out.send(conn, ServerLine::Seats(self.holders()));
                 cx.out.send(conn, self.resume_line(None));
             }
         }
         self.catch_up(conn, cx);
-        self.ask_again(conn, cx.out);
-        self.advance(cx);
+        if !matches!(role, Role::Watcher) {
+            self.ask_again(conn, cx.out);
+            self.advance(cx);
+        }
     }
 
     /// The client asked to go, or ran out of time too often.
@@ -157,7 +158,7 @@ impl Table {
         for (seat, conn) in self.audience.players() {
             cx.out.send(conn, self.resume_line(Some(seat)));
         }
-        cx.out.broadcast(self.audience.watchers.iter().copied(), self.resume_line(None));
+        cx.out.broadcast(self.audience.watchers().iter().copied(), self.resume_line(None));
     }
 
     pub(super) fn sitters(&self) -> impl Iterator<Item = (Seat, &Sitter)> {
@@ -194,7 +195,7 @@ impl Table {
     }
 
     fn catch_up(&mut self, conn: ConnId, cx: &mut Context<'_, '_>) {
-        self.sheet.iter().for_each(|&row| cx.out.send(conn, ServerLine::Sheet(row)));
+        self.sheet.send(conn, cx.out);
         if let Some(deal) = &self.deal {
             let seat = self.audience.seat_of(conn);
             let mut narrator = Narrator { audience: &Audience::only(conn, seat), out: cx.out };

@@ -255,7 +255,11 @@ impl<'a> Field<'a> for Cow<'a, [Listing]> {
     fn write(&self, line: &mut Vec<u8>) {
         for Listing { id, kind, seated, players } in self.iter() {
             id.write(line);
-            format_args!(":{kind}:{seated}/{players}").encode(line);
+            line.push(b':');
+            kind.name().encode(line);
+            line.push(b':');
+            itoa::Buffer::new().format(*seated).encode(line);
+            [b'/', b'0' + players.count() as u8].encode(line);
         }
     }
 }

@@ -43,10 +43,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The table of someone who plays alone.
+    /// It is `casual`, as a `solo` table gets no set deals.
     pub fn local_table(&self, setup: Setup) -> Entry {
         let id = Name::id("local").expect("a plain word is an id");
-        Entry::Create(id, Setup { kind: Kind::Solo, private: true, ..setup })
+        Entry::Create(id, Setup { kind: Kind::Casual, private: true, ..setup })
     }
 
     /// Joins a table, or returns to it.

@@ -3,7 +3,9 @@
 use oudler_runtimes::proto::engine::Outbox;
 use oudler_runtimes::proto::tarot::rules::Players;
 use oudler_runtimes::proto::tarot::wire::{Announcement, Holder};
-use oudler_runtimes::proto::tarot::{Change, DealView, Departure, PlayerEvent, TableView};
+use oudler_runtimes::proto::tarot::{
+    Change, DealView, Departure, PlayerCommand, PlayerEvent, TableView,
+};
 
 use super::pace::{Beat, Pacer};
 use super::{App, Journal, Report};
@@ -88,6 +90,9 @@ impl App {
         }
         if let Some(ticket) = self.player().ticket().filter(|ticket| ticket.table == table.id) {
             self.settings.ticket = Some(ticket);
+        }
+        if self.is_local() && table.deal.is_none() {
+            self.commands.push(PlayerCommand::Bots);
         }
         self.remark = self.lobby.close();
         (self.table, self.pacer) = (Some(table), Pacer::default());
