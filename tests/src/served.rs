@@ -30,7 +30,7 @@ pub struct Served {
 }
 
 impl Served {
-    /// Has `oudler` serve, with more `flags`, and waits until it is ready.
+    /// Has `oudler` serve, with more `flags`, and waits until it is ready and at rest.
     pub fn start(mut oudler: Command, flags: &[&str]) -> anyhow::Result<Served> {
         let folder = tempfile::tempdir()?;
         let mut process = Process::spawn(
@@ -47,7 +47,9 @@ impl Served {
         let [ogc, tarot, feed, web] = addrs[..].try_into().with_context(|| {
             format!("the server did not start: {}", log(&folder).unwrap_or_default())
         })?;
-        Ok(Served { ogc, tarot, feed, web, process, folder })
+        let served = Served { ogc, tarot, feed, web, process, folder };
+        served.let_save();
+        Ok(served)
     }
 
     /// Its CPU time for `load`, with the saving of all that the load changed and of nothing else.

@@ -42,7 +42,6 @@ fn idle(runtime: Runtime) -> anyhow::Result<Sample> {
     let served = Served::start(oudler(runtime), &[])?;
     // The first visitor pages in code, which the others do not.
     let (_first, mut crowd) = (enter(served.tarot), Vec::new());
-    served.let_save();
     let before = served.process.memory()?;
     let cpu = served.process.cpu(|| {
         crowd.extend((0..IDLE).map(|_| enter(served.tarot)));
