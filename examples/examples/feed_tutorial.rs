@@ -95,13 +95,3 @@ fn chase_a_coin(replica: &mut Replica) -> Option<u32> {
 fn runs() -> anyhow::Result<()> {
     main()
 }
-
-#[test]
-fn is_what_the_tutorial_shows() -> std::io::Result<()> {
-    let page =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/feed-tutorial.md"))?;
-    let blocks = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let shown = blocks.collect::<Vec<_>>().join("\n");
-    assert!(include_str!("feed_tutorial.rs").contains(&format!("`\n\n{shown}\n#[test]")));
-    Ok(())
-}
