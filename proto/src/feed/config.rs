@@ -16,7 +16,8 @@ pub struct ServerConfig {
     pub handshake_timeout: Duration,
     /// The time between pings.
     pub ping_interval: Duration,
-    /// How long a client may owe a pong while it takes none of its backlog.
+    /// How long a client may owe a pong while it takes none of its backlog. One whose last pong
+    /// was slow gets up to four times that.
     pub pong_timeout: Duration,
     /// How long a version 2 client whose connection dropped keeps its entities.
     pub grace: Duration,
@@ -89,6 +90,8 @@ pub struct ReplicaConfig {
     pub give_up_after: Duration,
     /// How many entities the replica may hold.
     pub max_entities: usize,
+    /// How much memory all of their properties may take.
+    pub max_property_bytes: usize,
 }
 
 impl ReplicaConfig {
@@ -102,6 +105,7 @@ impl ReplicaConfig {
             silence: Duration::from_secs(15),
             give_up_after: Duration::from_secs(30),
             max_entities: 1 << 20,
+            max_property_bytes: 256 << 20,
         }
     }
 }

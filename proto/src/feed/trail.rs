@@ -1,7 +1,6 @@
 //! An entity's recent poses. A client draws from one and a server rewinds from one, so they agree.
 
 use alloc::collections::VecDeque;
-use core::time::Duration;
 
 use super::Pose;
 use crate::engine::Time;
@@ -9,17 +8,31 @@ use crate::engine::Time;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trail(VecDeque<(Time, Pose)>);
 
+/// How a trail is kept. The spans are `Time`s, which are quicker to subtract than `Duration`s.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pace {
+    /// The longest that a move takes.
+    pub tick: Time,
+    /// How far back it goes.
+    pub memory: Time,
+    /// Of three poses within this time, the middle one is dropped.
+    pub grain: Time,
+}
+
 impl Trail {
-    /// Notes a move that ended at `time` and took at most a `tick`, and forgets what is older than
-    /// `memory`.
-    pub fn record(&mut self, time: Time, [from, to]: [Pose; 2], tick: Duration, memory: Duration) {
-        while self.0.get(1).is_some_and(|&(next, _)| next <= time - memory) {
+    /// Notes a move that ended at `time`.
+    #[inline]
+    pub fn record(&mut self, time: Time, [from, to]: [Pose; 2], pace: Pace) {
+        let ago = |span: Time| Time::from_nanos(time.as_nanos().saturating_sub(span.as_nanos()));
+        while self.0.get(1).is_some_and(|&(next, _)| next <= ago(pace.memory)) {
             self.0.pop_front();
         }
+        let last_but_one = self.0.get(self.0.len().wrapping_sub(2));
+        let crowded = last_but_one.is_some_and(|&(at, _)| at >= ago(pace.grain));
         match self.0.back_mut() {
-            Some((last, pose)) if *last >= time => return *pose = to,
-            Some((last, _)) if *last >= time - tick => {}
-            _ => self.0.push_back((time - tick, from)),
+            Some(last) if crowded || last.0 >= time => return *last = (time.max(last.0), to),
+            Some((last, _)) if *last >= ago(pace.tick) => {}
+            _ => self.0.push_back((ago(pace.tick), from)),
         }
         self.0.push_back((time, to));
     }

@@ -1,9 +1,12 @@
-//! A warm server and a warm replica allocate nothing, for a message or for a tick.
+//! A warm server and a warm replica allocate nothing, and no server makes a replica grow for ever.
 
 use std::time::Duration;
 
-use oudler_proto::engine::{Endpoint, Engine, Machine, Seed, Service, Time};
-use oudler_proto::feed::{self, ClientId, Replica, ReplicaConfig, Server, View};
+use oudler_proto::engine::{ConnId, Encode, Endpoint, Engine, Machine, Seed, Service, Time};
+use oudler_proto::feed::wire::{Placement, Scale, ToClient, Version};
+use oudler_proto::feed::{
+    self, ClientId, Ending, EntityId, Replica, ReplicaConfig, ReplicaEvent, Server, View,
+};
 use oudler_proto::sim::Recorder;
 
 use crate::support::*;
@@ -70,4 +73,80 @@ fn nothing_allocates_once_warm() {
     let allocations = allocation_counter::measure(|| (4200..4500).for_each(&mut round));
     assert_eq!(allocations.count_total, 0);
     assert_eq!(server.machine().stats().calls, 6 * 2 * 4500);
+}
+
+#[test]
+fn a_trail_stays_short_whatever_the_tick_and_however_many_moves_come() {
+    for (version, tick) in [(Version::One, 0), (Version::Two, 50_000), (Version::Two, u64::MAX)] {
+        let mut dupe = Dupe::new(version, tick);
+        let grown = allocation_counter::measure(|| {
+            for time in 1..=20_000 {
+                dupe.now = Duration::from_micros(time).into();
+                dupe.hear(match version {
+                    Version::One => ToClient::Move { entity: ONLY, pose: at(time as f32) },
+                    Version::Two => ToClient::Moves { time, records: &[8, 0, 0] },
+                });
+            }
+        });
+        assert!(grown.bytes_current < 4096, "{grown:?}");
+        assert_eq!(dupe.replica.machine().entity(ONLY).unwrap().pose(), at(20_000.0));
+    }
+}
+
+#[test]
+fn a_replica_ends_when_its_properties_pass_their_limit() {
+    let mut dupe = Dupe::new(Version::Two, 50_000);
+    let value = |property| ToClient::Property { entity: ONLY, property, value: &[0; 10_000] };
+    for _ in 0..20 {
+        (0..9).for_each(|property| dupe.hear(value(property)));
+        dupe.hear(ToClient::Unset { entity: ONLY, property: 0 });
+        dupe.hear(ToClient::Destroy { entity: ONLY });
+        dupe.hear(ENTER);
+    }
+    assert!(dupe.replica.machine().is_connected());
+    (0..10).for_each(|property| dupe.hear(value(property)));
+    let last = std::iter::from_fn(|| dupe.replica.next_event()).last();
+    assert_eq!(last, Some(ReplicaEvent::Ended(Ending::TooLarge)));
+}
+
+const ONLY: EntityId = EntityId(1);
+const ENTER: ToClient = ToClient::Enter {
+    entity: ONLY,
+    template: 1,
+    slot: 0,
+    placement: Placement { coordinates: [0; 3], rotation: 0 },
+};
+
+/// A replica of one entity, whose server is the test.
+struct Dupe {
+    replica: Engine<Replica>,
+    conn: ConnId,
+    now: Time,
+}
+
+impl Dupe {
+    fn new(version: Version, tick: u64) -> Dupe {
+        let usual = ReplicaConfig::new(Endpoint::tcp(([127, 0, 0, 1], 9).into(), feed::FRAMING));
+        let config = ReplicaConfig { version, max_property_bytes: 100_000, ..usual };
+        let (mut replica, mut wire) = (Engine::new(Replica::new(config)), Recorder::default());
+        turn(&mut replica, &mut wire, Time::ZERO);
+        let mut dupe = Dupe { replica, conn: wire.dialled[0].0, now: Time::ZERO };
+        dupe.replica.connected(dupe.now, dupe.conn);
+        dupe.hear(ToClient::HandshakeAnswer { version: version as i32, accepted: true });
+        if version == Version::One {
+            dupe.hear(ToClient::Spawn { entity: ONLY, template: 1, pose: at(0.0) });
+        } else {
+            let (client, token, scale) = (ClientId(1), [0; 16], Scale(1));
+            dupe.hear(ToClient::Welcome { client, token, resumed: false, tick, scale });
+            dupe.hear(ENTER);
+        }
+        dupe
+    }
+
+    fn hear(&mut self, packet: ToClient<'_>) {
+        let mut bytes = Vec::new();
+        packet.encode(&mut bytes);
+        self.replica.receive(self.now, self.conn, &(bytes.len() as u16).to_le_bytes());
+        self.replica.receive(self.now, self.conn, &bytes);
+    }
 }

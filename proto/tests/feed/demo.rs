@@ -119,7 +119,7 @@ fn a_tag_is_judged_by_what_the_player_saw() {
 }
 
 #[test]
-fn a_cloak_hides_from_it_alone_and_the_bench_from_everyone() {
+fn a_cloak_hides_from_it_alone_and_the_bench_from_the_players_in_the_field() {
     let mut rig = field(0);
     let [(ann, _), (bob, prey), (cy, _)] = [0.0, 9.0, 20.0].map(|x| enter(&mut rig, "", x));
     let seen_by = |rig: &Rig<Tag>| {
@@ -130,11 +130,19 @@ fn a_cloak_hides_from_it_alone_and_the_bench_from_everyone() {
     assert_eq!(seen_by(&rig), [None, Some(Some(2)), Some(None)]);
     rig.run(3000);
     assert_eq!(seen_by(&rig), [Some(None), Some(Some(2)), Some(None)]);
-    for (resting, company) in [(true, [2, 1]), (false, [3, 3])] {
-        rig.act(bob, |replica| replica.send(REST, &resting).unwrap());
+    let roamer = rig.join(Version::One);
+    rig.act(bob, |replica| replica.send(REST, &true).unwrap());
+    let (late, _) = enter(&mut rig, "", 0.0);
+    let sight = |rig: &Rig<Tag>| [ann, bob, cy, late, roamer].map(|it| rig.ids(it).contains(&prey));
+    assert_eq!(sight(&rig), [false, true, false, false, true]);
+    for (guest, resting, seen) in
+        [(cy, true, [false, true, true, false, true]), (bob, false, [true; 5])]
+    {
+        rig.act(guest, |replica| replica.send(REST, &resting).unwrap());
         rig.settle();
-        assert_eq!([ann, bob].map(|guest| rig.ids(guest).len()), company);
+        assert_eq!(sight(&rig), seen);
     }
+    assert_eq!([bob, cy, roamer].map(|guest| rig.ids(guest).len()), [4, 5, 5]);
 }
 
 #[test]

@@ -10,5 +10,6 @@ mod random;
 mod readers;
 mod saving;
 mod support;
+mod turns;
 mod vectors;
 mod views;

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use oudler_proto::engine::Seed;
-use oudler_proto::feed::wire::{Reason, Scale, Version};
-use oudler_proto::feed::{Ending, EntityId, Pose, ReplicaEvent, ServerConfig, World};
+use oudler_proto::engine::{Engine, Seed, Service, Time};
+use oudler_proto::feed::demo::{Tag, TagConfig};
+use oudler_proto::feed::wire::{Reason, Scale, ToClient, Version};
+use oudler_proto::feed::{Ending, EntityId, FRAMING, Pose, ReplicaEvent, ServerConfig, World};
+use oudler_proto::sim::Recorder;
 use rand::RngExt;
 
 use crate::support::*;
@@ -41,6 +43,47 @@ fn a_slow_reader_loses_only_movement_and_is_brought_up_to_date() {
     }
 }
 
+/// For how many seconds, up to 100, a version 1 client among 1,000 wanderers is kept if it reads
+/// that many bytes in each. As on Linux, its system takes more only once it has read a whole buffer.
+fn seconds_kept(rate: impl Fn(u64) -> usize) -> u64 {
+    let config = TagConfig { wanderers: 1000, ..TagConfig::default() };
+    let mut server = Engine::new(Tag::server(config, Seed::from_number(1)).unwrap());
+    let conn =
+        server.accept(Time::ZERO, Service::MAIN, ([127, 0, 0, 1], 9).into(), FRAMING).unwrap();
+    server.receive(Time::ZERO, conn, b"\x05\0\0\x01\0\0\0");
+    let (mut wire, mut read, mut credit, mut buffered) = (Recorder::default(), 0, 0, 0);
+    for tick in 0..2000 {
+        let now = Duration::from_millis(50 * tick).into();
+        if read + 32 * 1024 >= buffered {
+            buffered = read + 160 * 1024;
+            wire.set_window(conn, buffered - wire.written(conn).len());
+            server.writable(conn);
+        }
+        wire.settle(now, &mut server, drop);
+        if server.machine().stats().clients == 0 {
+            return tick / 20;
+        }
+        credit = wire.written(conn).len().min(credit + rate(tick / 20) / 20);
+        while let [len, _, rest @ ..] = &wire.written(conn)[read..credit]
+            && let Some(packet) = rest.get(..usize::from(*len))
+        {
+            if let Ok(ToClient::Ping { .. }) = ToClient::decode(packet) {
+                server.receive(now, conn, &[&[*len, 0], packet].concat());
+            }
+            read += 2 + packet.len();
+        }
+    }
+    100
+}
+
+#[test]
+fn a_client_that_reads_slowly_is_kept_and_one_that_has_stopped_is_not() {
+    assert_eq!(seconds_kept(|_| 5000), 100);
+    assert_eq!(seconds_kept(|_| 0), 15);
+    assert_eq!(seconds_kept(|second| if second < 2 { 1 << 20 } else { 0 }), 20);
+    assert!(seconds_kept(|second| if second < 10 { 5000 } else { 0 }) <= 65);
+}
+
 #[test]
 fn past_a_mebibyte_that_cannot_be_dropped_a_reader_is_closed_and_told_why() {
     let mut rig = Rig::new();
@@ -53,8 +96,8 @@ fn past_a_mebibyte_that_cannot_be_dropped_a_reader_is_closed_and_told_why() {
         rig.run(1);
         sent += 1;
     }
-    // The network holds 64 KiB of its own.
-    assert_eq!(sent, 1024 + 64 + 1);
+    // The network holds 64 KiB of its own, less a ping.
+    assert_eq!(sent, 1024 + 64);
     rig.net.set_reading(slow.host, true);
     rig.settle();
     let told = ReplicaEvent::Reconnecting(Ending::Dismissed(

@@ -1,92 +1,68 @@
-//! The rules of tag: running, tagging, cloaks and scores.
+//! The rules of tag: chasing, tagging, the bench and scores.
 
 use alloc::vec::Vec;
+use core::ops::Bound::{Excluded, Unbounded};
 use core::time::Duration;
 
 use rand::seq::IndexedRandom;
 
-use super::{CLOAKS, Field, IT, MISSED, SCORE, TAGGED, Tag, WANDERER};
-use crate::engine::Time;
-use crate::feed::{Call, ClientId, Entity, EntityId, Pose, Step, World, WorldError};
+use super::player::{MAX_CLOAKS, Player};
+use super::{CLOAKS, IT, MISSED, SCORE, TAGGED, Tag, WANDERER};
+use crate::feed::{Call, ClientId, Entity, EntityId, Pose, World, WorldError};
 
-const MAX_CLOAKS: u8 = 3;
-const CLOAK_TIME: Duration = Duration::from_secs(3);
 const NO_TAG_BACK: Duration = Duration::from_secs(1);
 /// After this, another is it, so that an idle player does not stop the game.
 const LONGEST_CHASE: Duration = Duration::from_secs(30);
-/// How much running a player can save up, so that steps which arrive in a bunch still count.
-const SLACK_SECONDS: f32 = 0.5;
 /// How near a wanderer must come to tag.
 const TOUCH: f32 = 1.5;
 /// How near its owner a pet is content.
 const HEEL: f32 = 3.0;
 
-pub struct Player {
-    pub avatar: EntityId,
-    pub resting: bool,
-    free_for: Duration,
-    cloaks: u8,
-    cloaked_until: Time,
-    hidden_from: Option<ClientId>,
-    /// The seconds of running that it had left at its last step, and when that was.
-    breath: (f32, Time),
-}
-
-impl Player {
-    pub fn new(avatar: EntityId) -> Player {
-        Player {
-            avatar,
-            resting: false,
-            free_for: Duration::ZERO,
-            cloaks: MAX_CLOAKS,
-            cloaked_until: Time::ZERO,
-            hidden_from: None,
-            breath: (SLACK_SECONDS, Time::ZERO),
-        }
-    }
-
-    /// Where a step ends, given the field's edges and the speed limit.
-    pub fn run(&mut self, now: Time, step: &Step<'_>, field: &Field) -> Pose {
-        let from = step.entity.pose();
-        let to = Pose { position: field.confine(step.to.position), ..step.to };
-        let breath = (self.breath.0 + (now - self.breath.1).as_secs_f32()).min(SLACK_SECONDS);
-        let needed = from.distance(to) / field.speed;
-        self.breath = ((breath - needed).max(0.0), now);
-        match needed <= breath {
-            true => to,
-            false => Pose { rotation: to.rotation, ..from.toward(to, breath / needed) },
-        }
-    }
-
-    pub fn cloak(&mut self, now: Time) {
-        if self.cloaks > 0 && self.cloaked_until <= now {
-            (self.cloaks, self.cloaked_until) = (self.cloaks - 1, now + CLOAK_TIME);
-        }
-    }
-}
-
 impl Tag {
-    /// One tick.
-    pub(super) fn play(&mut self, world: &mut World) -> Result<(), WorldError> {
+    pub(super) fn begin_tick(&mut self, world: &mut World) -> Result<(), WorldError> {
         self.keep_someone_it(world)?;
-        let prey = self.prey(world);
-        for wanderer in &mut self.wanderers {
-            let entity = world.entity(wanderer.id).ok_or(WorldError::Gone)?;
-            let owner = entity.owner().and_then(|owner| self.players.get(&owner));
-            let owner = owner.filter(|it| !it.resting).and_then(|it| world.entity(it.avatar));
-            let goal = match Some(wanderer.id) == self.it {
-                true => prey.map(|(_, pose)| pose),
-                false => owner.map(Entity::pose).filter(|it| it.distance(entity.pose()) > HEEL),
-            };
-            let pose = wanderer.step(entity.pose(), goal, &self.field, &mut self.dice);
-            world.set_pose(wanderer.id, pose)?;
+        (self.prey, self.updated) = (self.nearest_prey(world), ClientId(0));
+        Ok(())
+    }
+
+    /// Each wanderer's step is a part of the tick, and so is each player's update.
+    pub(super) fn play(
+        &mut self,
+        world: &mut World,
+        part: usize,
+    ) -> Option<Result<(), WorldError>> {
+        if part < self.wanderers.len() {
+            return Some(self.wander(world, part));
         }
-        if let Some((it, (target, pose))) = self.it.and_then(|it| world.entity(it)).zip(prey)
-            && it.pose().distance(pose) <= TOUCH
-        {
-            self.tag(world, it.id(), target)?;
-        }
-        self.update_players(world)
+        self.updated = *self.players.range((Excluded(self.updated), Unbounded)).next()?.0;
+        Some(self.update_player(world, self.updated))
+    }
+
+    /// Sends a player to the bench, or back to the field.
+    pub(super) fn rest(
+        &mut self,
+        world: &mut World,
+        client: ClientId,
+        resting: bool,
+    ) -> Result<(), WorldError> {
+        self.players.entry(client).and_modify(|player| player.resting = resting);
+        _ = if resting { self.bench.insert(client) } else { self.bench.remove(&client) };
+        self.players.keys().try_for_each(|&other| self.veil(world, client, other))?;
+        self.bench.iter().try_for_each(|&rester| self.veil(world, rester, client))
+    }
+
+    /// Hides one player from another or shows it, as its cloak and the bench have it.
+    pub(super) fn veil(
+        &self,
+        world: &mut World,
+        client: ClientId,
+        from: ClientId,
+    ) -> Result<(), WorldError> {
+        let (player, Some(viewer)) = (&self.players[&client], self.players.get(&from)) else {
+            return Ok(());
+        };
+        let hidden = player.resting && !viewer.resting || player.hidden_from == Some(from);
+        world.set_hidden(player.avatar, from, hidden)
     }
 
     /// Judges a player's tag by where the target was on that player's screen.
@@ -113,6 +89,24 @@ impl Tag {
         self.tag(world, avatar, target)
     }
 
+    fn wander(&mut self, world: &mut World, index: usize) -> Result<(), WorldError> {
+        let wanderer = &mut self.wanderers[index];
+        let (id, entity) = (wanderer.id, world.entity(wanderer.id).ok_or(WorldError::Gone)?);
+        let owner = entity.owner().and_then(|owner| self.players.get(&owner));
+        let owner = owner.filter(|it| !it.resting).and_then(|it| world.entity(it.avatar));
+        let prey = self.prey.take_if(|_| Some(id) == self.it);
+        let goal = match Some(id) == self.it {
+            true => prey.map(|(_, pose)| pose),
+            false => owner.map(Entity::pose).filter(|it| it.distance(entity.pose()) > HEEL),
+        };
+        let pose = wanderer.step(entity.pose(), goal, &self.field, &mut self.dice);
+        world.set_pose(id, pose)?;
+        // The prey may have left since the tick began.
+        let caught =
+            prey.filter(|&(prey, at)| pose.distance(at) <= TOUCH && self.takes_part(world, prey));
+        caught.map_or(Ok(()), |(prey, _)| self.tag(world, id, prey))
+    }
+
     fn tag(&mut self, world: &mut World, by: EntityId, target: EntityId) -> Result<(), WorldError> {
         self.make_it(world, Some(target))?;
         let saw = |&client: &ClientId| world.sees(client, by) && world.sees(client, target);
@@ -122,7 +116,7 @@ impl Tag {
 
     fn make_it(&mut self, world: &mut World, new: Option<EntityId>) -> Result<(), WorldError> {
         let old = core::mem::replace(&mut self.it, new).filter(|&old| world.entity(old).is_some());
-        self.may_tag_at = world.now() + NO_TAG_BACK;
+        (self.may_tag_at, self.prey) = (world.now() + NO_TAG_BACK, None);
         for (entity, it) in
             old.map(|old| (old, false)).into_iter().chain(new.map(|new| (new, true)))
         {
@@ -144,7 +138,7 @@ impl Tag {
     }
 
     /// The nearest player that a wanderer who is it can see, once it may tag.
-    fn prey(&self, world: &World) -> Option<(EntityId, Pose)> {
+    fn nearest_prey(&self, world: &World) -> Option<(EntityId, Pose)> {
         let now = world.now();
         let it = world.entity(self.it?).filter(|it| is_wanderer(it) && self.may_tag_at <= now)?;
         let seen = self.in_the_field(world).filter(|player| player.cloaked_until <= now);
@@ -153,27 +147,19 @@ impl Tag {
         avatars.min_by(|a, b| gap(a).total_cmp(&gap(b))).map(|it| (it.id(), it.pose()))
     }
 
-    fn update_players(&mut self, world: &mut World) -> Result<(), WorldError> {
+    fn update_player(&mut self, world: &mut World, client: ClientId) -> Result<(), WorldError> {
         let it = self.it.and_then(|it| world.entity(it));
         let hunter = it.filter(|it| !is_wanderer(it)).and_then(Entity::owner);
-        for (&client, player) in &mut self.players {
-            if !player.resting && world.is_connected(client) && self.it != Some(player.avatar) {
-                player.free_for += world.config().tick;
-            }
-            world.set(player.avatar, SCORE, &(player.free_for.as_secs() as u32))?;
-            world.set(player.avatar, CLOAKS, &player.cloaks)?;
-
-            let hunter = hunter.filter(|&it| it != client && world.now() < player.cloaked_until);
-            let before = core::mem::replace(&mut player.hidden_from, hunter);
-            if let Some(before) = before.filter(|&before| Some(before) != hunter) {
-                // That client may have left.
-                let _ = world.set_hidden(player.avatar, before, false);
-            }
-            if let Some(hunter) = hunter {
-                world.set_hidden(player.avatar, hunter, true)?;
-            }
+        let player = self.players.get_mut(&client).ok_or(WorldError::Gone)?;
+        if !player.resting && world.is_connected(client) && self.it != Some(player.avatar) {
+            player.free_for += world.config().tick;
         }
-        Ok(())
+        world.set(player.avatar, SCORE, &(player.free_for.as_secs() as u32))?;
+        world.set(player.avatar, CLOAKS, &player.cloaks)?;
+
+        let hunter = hunter.filter(|&it| it != client && world.now() < player.cloaked_until);
+        let before = core::mem::replace(&mut player.hidden_from, hunter);
+        before.into_iter().chain(hunter).try_for_each(|from| self.veil(world, client, from))
     }
 
     fn in_the_field<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Player> {

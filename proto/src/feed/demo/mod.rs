@@ -3,17 +3,18 @@
 //! `docs/feed-wire.md` has its rules. The constants here are all that a client needs.
 
 mod chase;
+mod player;
 mod schema;
 mod wanderer;
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use rand::RngExt;
 
-use self::chase::Player;
+use self::player::Player;
 pub use self::schema::*;
 use self::wanderer::Wanderer;
 use super::wire::Version;
@@ -25,7 +26,6 @@ use crate::engine::{Random, Seed, Time};
 
 const MAX_NAME_CHARS: usize = 24;
 const CLAIM_REACH: f32 = 6.0;
-const BENCH: Room = Room(1);
 
 /// The settings of the demo world.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +56,13 @@ pub struct Tag {
     wanderers: Vec<Wanderer>,
     /// The clients of version 2. Those of version 1 cannot see who is it, so they only roam.
     players: BTreeMap<ClientId, Player>,
+    /// The players who rest, and are hidden from those who do not.
+    bench: BTreeSet<ClientId>,
     it: Option<EntityId>,
+    /// Whom a wanderer that is it chases in this tick.
+    prey: Option<(EntityId, Pose)>,
+    /// The last player whose part of this tick is done.
+    updated: ClientId,
     /// When whoever is it may first tag.
     may_tag_at: Time,
 }
@@ -71,7 +77,10 @@ impl Tag {
             dice: config.world_seed.as_ref().unwrap_or(&seed).derive("world").random(),
             wanderers: Vec::new(),
             players: BTreeMap::new(),
+            bench: BTreeSet::new(),
             it: None,
+            prey: None,
+            updated: ClientId(0),
             may_tag_at: Time::ZERO,
         };
         let mut server = Server::new(game, config.server, seed);
@@ -99,24 +108,14 @@ impl Tag {
             Some("") | None => world.set(avatar, NAME, &format!("guest-{client}"))?,
             Some(name) => world.set(avatar, NAME, name)?,
         }
-        self.look(world, client, avatar, Room::default())?;
+        let near = |radius| View::Following { entity: avatar, radius };
+        world.set_view(client, self.view_radius.map_or(View::Room(Room::default()), near))?;
         if joiner.version >= Version::Two {
             self.players.insert(client, Player::new(avatar));
+            self.bench.iter().try_for_each(|&rester| self.veil(world, rester, client))?;
             world.send([client], FIELD, &self.field)?;
         }
         Ok(())
-    }
-
-    fn look(
-        &self,
-        world: &mut World,
-        client: ClientId,
-        entity: EntityId,
-        room: Room,
-    ) -> Result<(), WorldError> {
-        world.set_room(entity, room)?;
-        let near = |radius| View::Following { entity, radius };
-        world.set_view(client, self.view_radius.map_or(View::Room(room), near))
     }
 
     fn obey(&mut self, world: &mut World, call: &Call<'_>) -> Result<(), WorldError> {
@@ -127,8 +126,7 @@ impl Tag {
         } else if call.rpc(CLOAK).is_some() {
             player.cloak(world.now());
         } else if let Some(resting) = call.command(REST) {
-            player.resting = resting;
-            self.look(world, call.client, avatar, if resting { BENCH } else { Room::default() })?;
+            self.rest(world, call.client, resting)?;
         }
         Ok(())
     }
@@ -155,6 +153,7 @@ impl Game for Tag {
 
     fn leaving(&mut self, _: &mut World, client: ClientId) {
         self.players.remove(&client);
+        self.bench.remove(&client);
     }
 
     fn steer(&mut self, world: &World, step: &Step<'_>) -> Pose {
@@ -179,7 +178,11 @@ impl Game for Tag {
     }
 
     fn tick(&mut self, world: &mut World) {
-        report(self.play(world));
+        report(self.begin_tick(world));
+    }
+
+    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
+        self.play(world, part).map(report).is_some()
     }
 }
 

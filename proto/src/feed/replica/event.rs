@@ -59,8 +59,8 @@ pub enum Ending {
     /// The server broke the protocol.
     #[error("the server does not speak the feed's protocol")]
     Malformed,
-    /// The server sent more than [`max_entities`](crate::feed::ReplicaConfig::max_entities).
-    #[error("the world has too many entities")]
+    /// The server sent more than the [configuration](crate::feed::ReplicaConfig) allows.
+    #[error("the world has too many entities or properties")]
     TooLarge,
     /// The server said nothing for too long.
     #[error("the server has gone silent")]

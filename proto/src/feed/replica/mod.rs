@@ -48,6 +48,8 @@ pub struct Replica {
     entities: Slab<Remote>,
     by_id: BTreeMap<EntityId, usize>,
     by_slot: Vec<Option<u32>>,
+    /// The memory that all properties hold.
+    value_bytes: usize,
     loaded: bool,
 
     requests: Batch,
@@ -90,6 +92,7 @@ impl Replica {
             entities: Slab::new(),
             by_id: BTreeMap::new(),
             by_slot: Vec::new(),
+            value_bytes: 0,
             loaded: false,
             requests: Batch::default(),
             leaving: false,

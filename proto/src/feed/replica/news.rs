@@ -5,8 +5,12 @@ use core::time::Duration;
 
 use super::{Clock, Ending, Out, Phase, Remote, Replica, ReplicaEvent};
 use crate::engine::{ConnId, Time};
+use crate::feed::trail::Pace;
 use crate::feed::wire::{Malformed, Placement, Records, ToClient, ToServer, Version, from_micros};
 use crate::feed::{EntityId, Message, Pose};
+
+/// A trail keeps a few poses for each such part of its memory, however many a server sends.
+const GRAINS: u32 = 32;
 
 impl From<Malformed> for Ending {
     fn from(_: Malformed) -> Ending {
@@ -56,6 +60,7 @@ impl Replica {
     fn begin(&mut self, conn: ConnId, resumed: bool, out: &mut Out<'_>) {
         mem::take(&mut self.by_id).into_keys().for_each(|id| out.emit(ReplicaEvent::Destroyed(id)));
         self.entities.clear();
+        self.value_bytes = 0;
         self.by_slot.clear();
         self.steps.clear();
         (self.phase, self.loaded, self.step) = (Phase::Playing(conn), false, 0);
@@ -77,7 +82,7 @@ impl Replica {
             ToClient::Destroy { entity } => {
                 let index = self.by_id.remove(&entity).ok_or(Malformed)?;
                 self.unseat(index);
-                self.entities.remove(index);
+                self.value_bytes -= self.entities.remove(index).value_bytes;
                 Some(ReplicaEvent::Destroyed(entity))
             }
             ToClient::Move { entity, pose } => self.move_one(now, entity, finite(pose)?)?,
@@ -99,13 +104,9 @@ impl Replica {
                 before.filter(|&before| before != pose).map(|_| ReplicaEvent::Corrected(entity))
             }
             ToClient::Property { entity, property, value } => {
-                let changed = self.remote(entity)?.set(property, Some(value));
-                changed.then_some(ReplicaEvent::Changed(entity, property))
+                self.set(entity, property, Some(value))?
             }
-            ToClient::Unset { entity, property } => {
-                let changed = self.remote(entity)?.set(property, None);
-                changed.then_some(ReplicaEvent::Changed(entity, property))
-            }
+            ToClient::Unset { entity, property } => self.set(entity, property, None)?,
             ToClient::Rpc { entity, rpc, data } => {
                 Some(ReplicaEvent::Called(self.remote(entity)?.id, Message::new(rpc, data)))
             }
@@ -158,7 +159,7 @@ impl Replica {
         let remote = &mut self.entities[index];
         (remote.slot, remote.placement) = (Some(slot), placement);
         if remote.latest != pose {
-            remote.arrive(time - pace.0, pose, pace);
+            remote.arrive(time - self.tick, pose, pace);
         }
         Ok(known.is_none())
     }
@@ -198,9 +199,26 @@ impl Replica {
         Ok(Some(ReplicaEvent::Corrected(entity)))
     }
 
-    /// The tick, and for how long a trail is needed.
-    fn pace(&self) -> (Duration, Duration) {
-        (self.tick, self.delay().saturating_add(self.tick).saturating_mul(2))
+    fn pace(&self) -> Pace {
+        let memory = self.delay().saturating_add(self.tick).saturating_mul(2);
+        Pace { tick: self.tick.into(), memory: memory.into(), grain: (memory / GRAINS).into() }
+    }
+
+    /// Sets or unsets a property.
+    fn set(
+        &mut self,
+        id: EntityId,
+        property: u8,
+        value: Option<&[u8]>,
+    ) -> Result<Option<ReplicaEvent>, Ending> {
+        let remote = self.remote(id)?;
+        let (before, changed) = (remote.value_bytes, remote.set(property, value));
+        let after = remote.value_bytes;
+        self.value_bytes = self.value_bytes - before + after;
+        if self.value_bytes > self.config.max_property_bytes {
+            return Err(Ending::TooLarge);
+        }
+        Ok(changed.then_some(ReplicaEvent::Changed(id, property)))
     }
 
     fn remote(&mut self, id: EntityId) -> Result<&mut Remote, Malformed> {
@@ -213,7 +231,8 @@ fn finite(pose: Pose) -> Result<Pose, Malformed> {
 }
 
 impl Remote {
-    fn arrive(&mut self, time: Time, pose: Pose, (tick, memory): (Duration, Duration)) {
-        self.trail.record(time, [mem::replace(&mut self.latest, pose), pose], tick, memory);
+    #[inline]
+    fn arrive(&mut self, time: Time, pose: Pose, pace: Pace) {
+        self.trail.record(time, [mem::replace(&mut self.latest, pose), pose], pace);
     }
 }

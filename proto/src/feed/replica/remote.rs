@@ -22,6 +22,8 @@ pub struct Remote {
     /// In version 1, at how many more moments its pose may be said back, and the last of them.
     pub(super) echoes: (u8, Time),
     values: Vec<(u8, Vec<u8>)>,
+    /// The memory that those hold.
+    pub(super) value_bytes: usize,
 }
 
 impl Remote {
@@ -37,6 +39,7 @@ impl Remote {
             predicted: None,
             echoes: (0, Time::ZERO),
             values: Vec::new(),
+            value_bytes: 0,
         }
     }
 
@@ -89,6 +92,8 @@ impl Remote {
             (Err(at), Some(value)) => self.values.insert(at, (property, value.to_vec())),
             (Err(_), None) => return false,
         }
+        let bytes = |value: &(u8, Vec<u8>)| size_of_val(value) + value.1.capacity();
+        self.value_bytes = self.values.iter().map(bytes).sum();
         true
     }
 }

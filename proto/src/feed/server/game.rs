@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 use core::net::SocketAddr;
+use core::time::Duration;
 
 use crate::engine::Time;
 use crate::feed::schema::Kind;
@@ -16,6 +17,10 @@ use crate::feed::{ClientId, Command, Data, Entity, EntityId, Pose, Rpc, Rule, Wo
 pub trait Game {
     /// The commands that clients may send.
     const COMMANDS: &'static [Rule] = &[];
+
+    /// About how long one [part of a tick](Self::tick_part) takes. The server has no clock, and
+    /// fills a turn by this and by its own count of what the parts ask of the world.
+    const PART_COST: Duration = Duration::from_nanos(100);
 
     /// Admits a joiner, or refuses it with words that it is shown.
     fn admit(&mut self, world: &World, joiner: &Joiner<'_>) -> Result<(), String> {
@@ -58,6 +63,28 @@ pub trait Game {
     /// Advances the game by one [tick](crate::feed::ServerConfig::tick). Ticks that the server was
     /// too late for are skipped.
     fn tick(&mut self, world: &mut World) {}
+
+    /// Goes on with a tick that is too long for one turn of the loop. After [`tick`](Self::tick),
+    /// this is called with 0, 1, 2 and so on, until it returns that there is no such part.
+    ///
+    /// Other hooks may run between two parts. The tick's movement goes out only after the last, so
+    /// no client sees half of it.
+    ///
+    /// ```
+    /// # use oudler_proto::feed::{EntityId, Game, World};
+    /// struct Rain(Vec<EntityId>);
+    ///
+    /// impl Game for Rain {
+    ///     fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
+    ///         let Some(&drop) = self.0.get(part) else { return false };
+    ///         let _ = world.update_pose(drop, |pose| pose.moved([0.0, -0.5, 0.0]));
+    ///         true
+    ///     }
+    /// }
+    /// ```
+    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
+        false
+    }
 
     /// Whether the game wants ticks: by default, while anyone is connected.
     fn is_awake(&self, world: &World) -> bool {

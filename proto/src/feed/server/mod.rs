@@ -4,19 +4,19 @@ mod admission;
 mod game;
 mod requests;
 mod session;
+mod turn;
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 use core::net::SocketAddr;
-use core::time::Duration;
 
 use self::admission::Seat;
 pub use self::game::{Call, Game, Joiner, Step};
 use self::session::{Phase, Session};
 use super::wire::{MAX_PACKET, Reason, Token};
 use super::world::HIGH_WATER;
-use super::{ClientId, ServerConfig, Stats, World};
+use super::{ClientId, ServerConfig, Snapshot, Stats, World};
 use crate::engine::{
     CloseReason, ConnId, ConnMap, Gate, Input, KeyedMap, Limits, Machine, Outbox, Random, Seed,
     Time, Timers,
@@ -36,6 +36,8 @@ pub struct Server<G> {
     absences: BTreeSet<(Time, ClientId)>,
     tokens: Random,
     next_tick: Time,
+    /// While the game is in the midst of a tick: its time, and the next part.
+    playing: Option<(Time, usize)>,
     too_slow: Vec<ConnId>,
 }
 
@@ -44,7 +46,7 @@ pub struct Server<G> {
 pub type ServerCommand<G> = Box<dyn FnOnce(&mut G, &mut World) + Send>;
 
 /// What a [`Server`] tells the application. The [`Game`] hears of much more, and sooner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ServerEvent {
     /// A client was admitted.
@@ -55,6 +57,8 @@ pub enum ServerEvent {
     Resumed(ClientId),
     /// It is gone for good.
     Left(ClientId),
+    /// The snapshot that [`World::start_saving`] asked for.
+    Saved(Snapshot),
 }
 
 type Out<'a> = Outbox<'a, ServerEvent>;
@@ -72,6 +76,7 @@ impl<G: Game> Server<G> {
             absences: BTreeSet::new(),
             tokens: seed.derive("tokens").random(),
             next_tick: Time::ZERO,
+            playing: None,
             too_slow: Vec::new(),
             world: World::new(config, &seed),
         }
@@ -138,50 +143,6 @@ impl<G: Game> Server<G> {
             _ => self.end_session(conn, true, out),
         }
     }
-
-    fn on_timer(&mut self, now: Time, out: &mut Out<'_>) {
-        while let Some(conn) = self.timers.pop_due(now) {
-            match self.sessions[conn].phase {
-                Phase::Playing(_) => self.ping(now, conn, out),
-                _ => self.dismiss(conn, Reason::TimedOut, &"it did not join in time", out),
-            }
-        }
-        while let Some(&(_, client)) = self.absences.first().filter(|&&(end, _)| end <= now) {
-            self.depart(client, out);
-        }
-        if self.tick_deadline().is_some_and(|due| due <= now) && !self.world.is_ticking() {
-            self.tick(now);
-        }
-        self.world.flush(out, &mut self.too_slow);
-        while let Some(conn) = self.too_slow.pop() {
-            self.dismiss(conn, Reason::TooSlow, &"it fell too far behind", out);
-        }
-        while let Some((client, why)) = self.world.kicked.pop_front() {
-            match self.seats.get(&client).map(|seat| seat.conn) {
-                Some(Some(conn)) => self.dismiss(conn, Reason::Kicked, &why, out),
-                Some(None) => self.depart(client, out),
-                None => {}
-            }
-        }
-    }
-
-    fn tick(&mut self, now: Time) {
-        let (tick, awake) = (self.world.config().tick, self.game.is_awake(&self.world));
-        // A late tick keeps to the beat, so that clients see an even pace. A change from outside
-        // that comes after a rest starts a new beat.
-        let late = now - self.next_tick;
-        let off_beat = if awake || late < tick / 4 { late.as_nanos() % tick.as_nanos() } else { 0 };
-        let time = now - Duration::from_nanos(off_beat as u64);
-        self.next_tick = time + tick;
-        if awake {
-            self.game.tick(&mut self.world);
-        }
-        self.world.tick(time);
-    }
-
-    fn tick_deadline(&self) -> Option<Time> {
-        (self.world.needs_tick() || self.game.is_awake(&self.world)).then_some(self.next_tick)
-    }
 }
 
 impl<G: Game> Machine for Server<G> {
@@ -217,7 +178,7 @@ impl<G: Game> Machine for Server<G> {
     }
 
     fn deadline(&self) -> Option<Time> {
-        if self.world.has_news() || !self.too_slow.is_empty() {
+        if self.world.has_news() || self.playing.is_some() || !self.too_slow.is_empty() {
             return Some(self.world.now());
         }
         let absence = self.absences.first().map(|&(end, _)| end);

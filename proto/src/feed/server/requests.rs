@@ -50,7 +50,7 @@ impl<G: Game> Server<G> {
                 out.close(conn);
                 self.end_session(conn, false, out);
             }
-            (Phase::Playing(client), _) if self.world.kicked.iter().any(|it| it.0 == client) => {
+            (Phase::Playing(client), _) if self.world.kicked.contains_key(&client) => {
                 self.world.stats.dropped += 1;
             }
             (Phase::Playing(client), packet) => {

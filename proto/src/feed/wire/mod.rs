@@ -2,13 +2,14 @@
 
 mod fields;
 mod moves;
+mod records;
 mod to_client;
 mod to_server;
 
 use core::time::Duration;
 
-pub(super) use moves::{Code, MovesWriter};
 pub use moves::{Placement, Record, Records, Scale};
+pub(super) use records::{Code, Codes, MovesWriter};
 pub use to_client::{Reason, ToClient};
 pub use to_server::ToServer;
 

@@ -1,32 +1,33 @@
-//! A set of slots.
+//! A set of small numbers: slots, or entities' places in memory.
 
 use alloc::vec::Vec;
 
 #[derive(Debug, Default)]
-pub struct Bits(Vec<u64>);
+pub struct Bits {
+    words: Vec<u64>,
+    len: usize,
+}
 
 impl Bits {
     #[inline]
     pub fn insert(&mut self, slot: usize) {
-        match self.0.get_mut(slot / 64) {
-            Some(word) => *word |= 1 << (slot % 64),
-            None => self.grow_to_insert(slot),
+        if slot / 64 >= self.words.len() {
+            self.grow(slot / 64 + 1);
         }
-    }
-
-    #[cold]
-    fn grow_to_insert(&mut self, slot: usize) {
-        self.0.resize(slot / 64, 0);
-        self.0.push(1 << (slot % 64));
+        let word = &mut self.words[slot / 64];
+        self.len += usize::from(*word & 1 << (slot % 64) == 0);
+        *word |= 1 << (slot % 64);
     }
 
     /// Returns whether it was there.
     #[inline]
     pub fn remove(&mut self, slot: usize) -> bool {
-        let Some(word) = self.0.get_mut(slot / 64) else { return false };
-        let bit = *word & 1 << (slot % 64);
-        *word ^= bit;
-        bit != 0
+        let present = self.contains(slot);
+        if present {
+            self.words[slot / 64] ^= 1 << (slot % 64);
+            self.len -= 1;
+        }
+        present
     }
 
     #[inline]
@@ -35,25 +36,47 @@ impl Bits {
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.words.clear();
+        self.len = 0;
+    }
+
+    /// Becomes all that is under `end`.
+    pub fn fill(&mut self, end: usize) {
+        self.words.clear();
+        self.words.resize(end / 64, u64::MAX);
+        self.words.push((1 << (end % 64)) - 1);
+        self.len = end;
     }
 
     pub fn copy_from(&mut self, other: &Bits) {
-        self.0.clone_from(&other.0);
+        self.words.clone_from(&other.words);
+        self.len = other.len;
+    }
+
+    /// Adds `other`'s, each 64 of them cut down by the `mask` of their place.
+    pub fn add(&mut self, other: &Bits, mask: impl Fn(usize) -> u64) {
+        self.grow(other.words.len());
+        for (at, (word, &more)) in self.words.iter_mut().zip(&other.words).enumerate() {
+            if more != 0 {
+                let new = more & mask(at) & !*word;
+                self.len += new.count_ones() as usize;
+                *word |= new;
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.iter().all(|&word| word == 0)
+        self.len == 0
     }
 
     pub fn len(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        self.len
     }
 
     /// Whether all of these are in `within`, and none in `outside`.
     pub fn lies(&self, within: &Bits, outside: &Bits) -> bool {
         let strays = |(at, word): (usize, &u64)| word & (!within.word(at) | outside.word(at));
-        self.0.iter().enumerate().all(|word| strays(word) == 0)
+        self.words.iter().enumerate().all(|word| strays(word) == 0)
     }
 
     #[inline]
@@ -69,12 +92,22 @@ impl Bits {
     #[inline]
     pub fn iter_from(&self, start: usize) -> Slots<'_> {
         let word = self.word(start / 64) & u64::MAX << (start % 64);
-        Slots { words: &self.0, at: start / 64, word }
+        Slots { words: if self.is_empty() { &[] } else { &self.words }, at: start / 64, word }
+    }
+
+    /// The set, 64 to a word and lowest first.
+    pub fn words(&self) -> &[u64] {
+        &self.words
     }
 
     #[inline]
-    fn word(&self, at: usize) -> u64 {
-        self.0.get(at).copied().unwrap_or(0)
+    pub fn word(&self, at: usize) -> u64 {
+        self.words.get(at).copied().unwrap_or(0)
+    }
+
+    #[cold]
+    fn grow(&mut self, words: usize) {
+        self.words.resize(words.max(self.words.len()), 0);
     }
 }
 

@@ -3,7 +3,9 @@
 use alloc::borrow::ToOwned;
 use core::mem;
 
+use super::effort::{ENTITY, STEP};
 use super::entity::Value;
+use super::post::Parcel;
 use super::{HIGH_WATER, World, WorldError};
 use crate::feed::wire::{ToClient, Version};
 use crate::feed::{Audience, ClientId, Command, Data, EntityId, Property, Rpc, Rule};
@@ -100,6 +102,8 @@ impl World {
     }
 
     pub(super) fn store(&mut self, index: usize, rule: &'static Rule, data: &[u8]) {
+        self.preserve(index);
+        self.post.effort.spend(3 * ENTITY);
         let values = &mut self.entities[index].details().values;
         let listed = values.iter().any(|value| value.changed);
         match values.iter_mut().find(|value| value.rule.id == rule.id) {
@@ -111,12 +115,13 @@ impl World {
             None => values.push(Value { rule, bytes: data.to_vec(), changed: true }),
         }
         if !listed {
-            self.changed.push(index);
+            self.changed.push_back(index);
         }
     }
 
     /// Sends an entity's changed properties. A client that lags gets all of them when it drains.
     pub(super) fn send_changes(&mut self, index: usize) {
+        self.post.effort.spend(2 * ENTITY);
         let Some(entity) = self.entities.get_mut(index) else { return };
         for at in 0..entity.values().len() {
             if !mem::take(&mut entity.details().values[at].changed) {
@@ -129,7 +134,9 @@ impl World {
                 value: &value.bytes,
             };
             for watcher in &entity.watchers {
-                for &link in &self.scenes[watcher.scene as usize].links {
+                let links = &self.scenes[watcher.scene as usize].links;
+                self.post.effort.spend((4 + links.len()) * STEP);
+                for &link in links {
                     let (link, slot) = (&mut self.links[link], watcher.slot as usize);
                     let wanted = link.version >= Version::Two && entity.shows(value, link.client);
                     if !(wanted && link.known.contains(slot)) {
@@ -156,7 +163,7 @@ impl World {
             let it = &world.links[link];
             let busy = it.loading && it.load() >= HIGH_WATER;
             if it.owed.contains(slot) && !it.known.contains(slot) && !busy {
-                world.introduce(link, slot);
+                world.introduce(link, slot, false);
             }
             if world.links[link].known.contains(slot) {
                 world.post.send(&mut world.links[link], parcel);
@@ -205,7 +212,7 @@ impl World {
         &mut self,
         command: Command<T>,
         value: &T,
-    ) -> Result<super::post::Parcel, WorldError> {
+    ) -> Result<Parcel, WorldError> {
         if !command.rule().write(value, &mut self.scratch.data) {
             return Err(WorldError::TooLong);
         }

@@ -1,4 +1,4 @@
-//! What a game does about clients: their views, budgets and entities.
+//! What a game does about clients: their budgets, their entities, and what is hidden from them.
 
 use alloc::collections::BTreeSet;
 use alloc::string::String;
@@ -16,7 +16,7 @@ pub struct Client {
     pub link: Option<usize>,
     pub owned: BTreeSet<EntityId>,
     /// None until the game or the default has given it one.
-    view: Option<View>,
+    pub view: Option<View>,
     budget: Option<u32>,
 }
 
@@ -50,31 +50,6 @@ impl World {
     pub fn sees(&self, client: ClientId, entity: EntityId) -> bool {
         let known = |link| self.known_slot(link, self.index(entity).ok()?);
         self.link(client).and_then(known).is_some()
-    }
-
-    /// Sets what a client may see. Owning an entity does not bring it into view.
-    ///
-    /// Moving the position of a view that nobody shares is cheap, and takes effect at the next
-    /// tick. Any other change takes effect at once.
-    pub fn set_view(&mut self, client: ClientId, view: View) -> Result<(), WorldError> {
-        if view.radius().is_some_and(|radius| radius < 0.0 || !radius.is_finite()) {
-            return Err(WorldError::OutOfBounds);
-        }
-        let link = self.clients.get(&client).ok_or(WorldError::Gone)?.link;
-        match view {
-            View::Around { position, .. } => self.check_bounds(position)?,
-            View::Following { entity, .. } => {
-                let index = self.index(entity)?;
-                self.entities[index].followed = true;
-            }
-            View::Nothing | View::Room(_) => {}
-        }
-        if self.client_mut(client).view.replace(view) != Some(view)
-            && let Some(link) = link
-        {
-            self.look(link, view);
-        }
-        Ok(())
     }
 
     /// Hides an entity from a client whatever its view, or stops hiding it.
@@ -137,6 +112,7 @@ impl World {
         if to.is_some_and(|to| !self.clients.contains_key(&to)) {
             return Err(WorldError::Gone);
         }
+        self.preserve(index);
         let entity = &mut self.entities[index];
         let from = mem::replace(&mut entity.owner, to);
         if from == to {
@@ -157,7 +133,7 @@ impl World {
     /// Puts a client out at the end of the turn, with no grace period, and tells it why. Its
     /// requests until then are dropped.
     pub fn kick(&mut self, client: ClientId, why: impl Into<String>) {
-        self.kicked.push_back((client, why.into()));
+        self.kicked.entry(client).or_insert_with(|| why.into());
     }
 
     /// The id that the next client will have.
@@ -191,14 +167,15 @@ impl World {
 
     pub(in crate::feed) fn disconnect(&mut self, client: ClientId) {
         if let Some(link) = self.client_mut(client).link.take() {
-            let scene = self.links.remove(link).scene;
-            self.part(link, scene);
+            self.part(link);
+            self.links.remove(link);
         }
     }
 
     /// Forgets a client. Its entities follow their templates' rule.
     pub(in crate::feed) fn remove_client(&mut self, client: ClientId) {
         self.disconnect(client);
+        self.note_view(client, View::Nothing);
         while let Some(&id) = self.clients[&client].owned.first() {
             if self.entity(id).is_some_and(|entity| entity.template.outlives_owner) {
                 self.transfer(id, None).expect("an owned entity exists");
@@ -207,19 +184,6 @@ impl World {
             }
         }
         self.clients.remove(&client);
-    }
-
-    /// Has those who follow a doomed entity look at the same place when they resume.
-    pub(super) fn anchor_followers(&mut self, id: EntityId) {
-        let place = self.locate(View::Following { entity: id, radius: 0.0 });
-        let Some((room, Some(sphere))) = place else { return };
-        for client in self.clients.values_mut() {
-            if let Some(View::Following { entity, radius }) = client.view
-                && entity == id
-            {
-                client.view = Some(View::Around { room, position: sphere.centre, radius });
-            }
-        }
     }
 
     pub(super) fn client_mut(&mut self, client: ClientId) -> &mut Client {
@@ -255,65 +219,6 @@ impl World {
         if !owned && link.version == Version::One && entity.template.steering.is_some() {
             link.stale.insert(slot);
             link.stir(&mut self.restless);
-        }
-    }
-
-    /// Points a link at another view.
-    fn look(&mut self, link: usize, view: View) {
-        let own = self.links[link].scene.filter(|&scene| {
-            let scene = &self.scenes[scene];
-            scene.links.len() == 1 && scene.sphere.is_some() && view.radius().is_some()
-        });
-        let Some(scene) = own.filter(|_| !self.by_view.contains_key(&view.key())) else {
-            let scene = self.scene_for(view);
-            return self.switch(link, scene);
-        };
-        self.unlist(scene);
-        let old = mem::replace(&mut self.scenes[scene].view, view);
-        self.by_view.insert(view.key(), scene);
-        match (old, view) {
-            (View::Around { room: was, .. }, View::Around { room, .. })
-                if was == room && old.radius() == view.radius() =>
-            {
-                self.wants_tick = true;
-            }
-            _ => self.refocus(scene),
-        }
-    }
-
-    /// Moves a link to another scene. What both hold is not destroyed, but gets its new slot.
-    fn switch(&mut self, index: usize, to: Option<usize>) {
-        let link = &mut self.links[index];
-        let (from, known) = (mem::replace(&mut link.scene, to), mem::take(&mut link.known));
-        link.owed.clear();
-        link.stale.clear();
-        link.mistaken.clear();
-        link.loading = true;
-        link.stir(&mut self.restless);
-        for slot in known.iter() {
-            let entity = &self.entities[self.scenes[from.expect("it knew a slot")].member(slot)];
-            match to.and_then(|scene| entity.slot_in(scene)) {
-                Some(slot) => link.known.insert(slot),
-                None => self.post.tell(link, ToClient::Destroy { entity: entity.id }),
-            }
-        }
-        if let Some(scene) = to.map(|scene| &mut self.scenes[scene]) {
-            scene.links.push(index);
-            for slot in scene.filled.iter() {
-                if !self.entities[scene.member(slot)].is_hidden_from(link.client) {
-                    link.owed.insert(slot);
-                }
-            }
-        }
-        self.part(index, from);
-    }
-
-    fn part(&mut self, link: usize, scene: Option<usize>) {
-        let Some(scene) = scene else { return };
-        let links = &mut self.scenes[scene].links;
-        links.remove(links.iter().position(|&other| other == link).expect("a link of the scene"));
-        if links.is_empty() {
-            self.drop_scene(scene);
         }
     }
 }

@@ -9,7 +9,6 @@ use tinyvec::TinyVec;
 use super::grid::Spot;
 use crate::engine::{Bucket, Time};
 use crate::feed::trail::Trail;
-use crate::feed::wire::Code;
 use crate::feed::{Audience, ClientId, Data, EntityId, Pose, Property, Room, Rule, Template};
 
 /// An entity as its [`World`](super::World) has it.
@@ -21,11 +20,10 @@ pub struct Entity {
     pub(super) published: Pose,
     pub(super) room: Room,
     pub(super) spot: Spot,
-    pub(super) stage: Stage,
+    /// Nobody can see it before the end of the turn, so the game may still hide it or dress it.
+    pub(super) fresh: bool,
     /// It has moved since the last tick.
     pub(super) moved: bool,
-    /// It has come into its room since the last tick.
-    pub(super) arrived: bool,
     /// Its pose is the one that its owner asked for, who need not be told.
     pub(super) steered: bool,
     pub(super) always_visible: bool,
@@ -35,17 +33,6 @@ pub struct Entity {
     /// The scenes that hold it, in order.
     pub(super) watchers: TinyVec<[Watcher; 6]>,
     pub(super) details: Option<Box<Details>>,
-}
-
-/// How far an entity has come into its room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Nobody can see it before the end of the turn, so the game may still hide it or dress it.
-    Fresh,
-    /// It is on the grid, where views with a radius will find it at the next tick.
-    Placed,
-    /// Every view has been asked.
-    Announced,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,15 +58,6 @@ pub struct Value {
     pub changed: bool,
 }
 
-/// What a tick reads of an entity for each view, packed so that two share a cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub struct Track {
-    pub position: [f32; 3],
-    /// Its last move.
-    pub code: Code,
-}
-
 impl Entity {
     pub(super) fn new(id: EntityId, template: &'static Template, pose: Pose) -> Entity {
         Entity {
@@ -89,9 +67,8 @@ impl Entity {
             published: pose,
             room: Room::default(),
             spot: Spot::default(),
-            stage: Stage::Fresh,
+            fresh: true,
             moved: false,
-            arrived: false,
             steered: false,
             always_visible: false,
             followed: false,

@@ -28,8 +28,6 @@ pub struct Cell {
     pub changed: bool,
     /// Holds where each entry stands and stood.
     pub extent: Extent,
-    /// Whether an entry stood nowhere before.
-    pub has_arrival: bool,
     room: Room,
     place: [i32; 3],
     index_on_floor: usize,
@@ -45,7 +43,7 @@ pub struct Entry {
 /// Where an entity's entry is.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spot {
-    cell: u32,
+    pub cell: u32,
     index: u32,
 }
 
@@ -71,15 +69,8 @@ impl Grid {
         }
     }
 
-    pub fn insert(&mut self, room: Room, entry: Entry) -> Spot {
-        let place = self.place(entry.now);
-        let cell = self.by_place.get(&(room, place)).copied();
-        let cell = cell.unwrap_or_else(|| self.open(room, place));
-        let Cell { entries, extent, .. } = &mut self.cells[cell];
-        extent.include(entry.now);
-        extent.include(entry.before);
-        entries.push(entry);
-        Spot { cell: cell as u32, index: entries.len() as u32 - 1 }
+    pub fn add(&mut self, room: Room, position: [f32; 3], entity: usize) -> Spot {
+        self.insert(room, Entry { now: position, before: position, entity: entity as u32 })
     }
 
     pub fn remove(&mut self, spot: Spot) -> Displaced {
@@ -92,29 +83,24 @@ impl Grid {
         displaced
     }
 
-    /// Begins a tick: what stands now stood before.
-    pub fn settle(&mut self) {
-        for cell in self.changed.drain(..) {
-            let Some(cell) = self.cells.get_mut(cell) else { continue };
-            let mut extent = Extent::EMPTY;
-            for entry in &mut cell.entries {
-                entry.before = entry.now;
-                extent.include(entry.now);
-            }
-            (cell.changed, cell.has_arrival, cell.extent) = (false, false, extent);
+    /// Ends the tick for one cell: what stands now stood before. Returns how many entries it has.
+    pub fn settle_a_cell(&mut self) -> Option<usize> {
+        let Some(cell) = self.cells.get_mut(self.changed.pop()?) else { return Some(0) };
+        let mut extent = Extent::EMPTY;
+        for entry in &mut cell.entries {
+            entry.before = entry.now;
+            extent.include(entry.now);
         }
+        (cell.changed, cell.extent) = (false, extent);
+        Some(cell.entries.len())
     }
 
-    /// Moves an entry. One that has only just `arrived` stood nowhere before.
     #[inline]
-    pub fn shift(&mut self, spot: &mut Spot, to: [f32; 3], arrived: bool) -> Displaced {
+    pub fn shift(&mut self, spot: &mut Spot, to: [f32; 3]) -> Displaced {
         let place = self.place(to);
         let cell = &mut self.cells[spot.cell as usize];
         let entry = &mut cell.entries[spot.index as usize];
         entry.now = to;
-        if arrived {
-            entry.before = [f32::NAN; 3];
-        }
         let mut displaced = None;
         if (0..3).any(|axis| cell.place[axis] != place[axis]) {
             let (room, entry, old) = (cell.room, *entry, *spot);
@@ -123,7 +109,6 @@ impl Grid {
         }
         let cell = &mut self.cells[spot.cell as usize];
         cell.extent.include(to);
-        cell.has_arrival |= arrived;
         if !core::mem::replace(&mut cell.changed, true) {
             self.changed.push(spot.cell as usize);
         }
@@ -158,11 +143,30 @@ impl Grid {
         }
     }
 
-    /// A number that is mostly close for positions that are: their cells' low bits, interleaved.
-    pub fn z_order(&self, position: [f32; 3]) -> u64 {
-        let [x, y, z] = self.place(position).map(|cell| u64::from(cell.cast_unsigned()));
-        let bits = |at: u32| (x >> at & 1) | (y >> at & 1) << 1 | (z >> at & 1) << 2;
-        (0..10).map(|at| bits(at) << (3 * at)).sum()
+    /// A box that holds where each entity of `room` stands and stood.
+    pub fn extent(&self, room: Room) -> Extent {
+        let mut extent = Extent::EMPTY;
+        if let Some(floor) = self.rooms.get(&room) {
+            // The outermost cells reach for ever.
+            let edge = |cell: i32, by: f32| match cell {
+                i32::MIN | i32::MAX => by * f32::INFINITY,
+                _ => (cell as f32 + by + (cell as f32 * 1e-3).copysign(by)) / self.cells_per_unit,
+            };
+            extent.include(floor.low.map(|cell| edge(cell, -0.51)));
+            extent.include(floor.high.map(|cell| edge(cell, 0.51)));
+        }
+        extent
+    }
+
+    fn insert(&mut self, room: Room, entry: Entry) -> Spot {
+        let place = self.place(entry.now);
+        let cell = self.by_place.get(&(room, place)).copied();
+        let cell = cell.unwrap_or_else(|| self.open(room, place));
+        let Cell { entries, extent, .. } = &mut self.cells[cell];
+        extent.include(entry.now);
+        extent.include(entry.before);
+        entries.push(entry);
+        Spot { cell: cell as u32, index: entries.len() as u32 - 1 }
     }
 
     /// Cells are centred on the axes, so that a flat world with small bumps lies in one layer.
@@ -178,16 +182,9 @@ impl Grid {
         floor.low = array::from_fn(|axis| floor.low[axis].min(place[axis]));
         floor.high = array::from_fn(|axis| floor.high[axis].max(place[axis]));
         let (entries, index_on_floor) = (self.spare.pop().unwrap_or_default(), floor.cells.len());
-        let (changed, has_arrival, extent) = (false, false, Extent::EMPTY);
-        let cell = self.cells.insert(Cell {
-            entries,
-            changed,
-            extent,
-            has_arrival,
-            room,
-            place,
-            index_on_floor,
-        });
+        let (changed, extent) = (false, Extent::EMPTY);
+        let cell =
+            self.cells.insert(Cell { entries, changed, extent, room, place, index_on_floor });
         floor.cells.push(cell);
         self.by_place.insert((room, place), cell);
         cell

@@ -3,7 +3,10 @@
 use alloc::vec::Vec;
 use core::time::Duration;
 
+use slab::Slab;
+
 use super::bits::Bits;
+use super::scene::Scene;
 use crate::engine::{Bucket, ConnId, Rate, Time};
 use crate::feed::ClientId;
 use crate::feed::wire::Version;
@@ -24,9 +27,12 @@ pub struct Link {
     pub conn: ConnId,
     pub version: Version,
     pub scene: Option<usize>,
+    /// Its place among that scene's links.
+    pub place: usize,
     /// It has had the entity's Spawn, and gets its RPCs.
     pub known: Bits,
     /// It is to be sent the whole entity, even if that is known, and no movement until then.
+    /// One that is hidden from it may be here until its turn comes.
     pub owed: Bits,
     /// It missed a move, so a delta would mislead it.
     pub stale: Bits,
@@ -42,10 +48,14 @@ pub struct Link {
 
     /// Bytes in the post.
     pub queued: usize,
+    /// Its last run of packets there.
+    pub last_run: usize,
     /// Bytes in the engine, when last seen.
     pub backlog: usize,
     /// How many of those may be movement.
     pub droppable: usize,
+    /// Bytes in all.
+    pub sent: u64,
     pub budget: Option<Budget>,
     pub round_trip: Option<Duration>,
 }
@@ -65,6 +75,7 @@ impl Link {
             conn,
             version,
             scene: None,
+            place: 0,
             known: Bits::default(),
             owed: Bits::default(),
             stale: Bits::default(),
@@ -74,11 +85,19 @@ impl Link {
             restless: false,
             cursor: 0,
             queued: 0,
+            last_run: 0,
             backlog: 0,
             droppable: 0,
+            sent: 0,
             budget: None,
             round_trip: None,
         }
+    }
+
+    /// Whether its scene has movement of this tick that it has yet to be sent.
+    pub fn awaits_tick(&self, scenes: &Slab<Scene>) -> bool {
+        let scene = self.scene.map(|scene| &scenes[scene]);
+        scene.is_some_and(|scene| scene.unserved && self.place >= scene.served)
     }
 
     /// Everything that it has yet to take.

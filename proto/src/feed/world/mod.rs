@@ -2,48 +2,59 @@
 //!
 //! Clients with equal views share a *scene*, which gives each entity in view a dense slot. A tick
 //! encodes each move once, and each scene's packet once. A *link* is one connection, and holds only
-//! how that differs from its scene. This file has what a game does to entities; `clients` and
-//! `calls` have the rest of its interface.
+//! how that differs from its scene. No job takes more than its share of a turn's *effort*.
+//!
+//! A game's interface is in `entities`, `clients`, `views`, `calls` and `saving`. The path of
+//! movement is `tick`, `edge`, `serving`; that of all else is `interest`, `introduction`, `turn`.
 
 mod bits;
 mod calls;
 mod catch_up;
 mod clients;
 mod edge;
+pub(super) mod effort;
+mod entities;
 mod entity;
 mod extent;
 mod grid;
 mod interest;
+mod introduction;
 mod link;
 mod post;
 mod requests;
+mod rooms;
 mod saving;
 mod scene;
+mod search;
+mod serving;
 mod tick;
 mod turn;
+mod views;
 
-use alloc::collections::{BTreeMap, VecDeque};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::mem;
 use core::time::Duration;
 
 use slab::Slab;
 
+use self::bits::Bits;
 use self::clients::Client;
 pub use self::entity::Entity;
-use self::entity::{Stage, Track};
 use self::grid::Grid;
 pub(super) use self::link::HIGH_WATER;
 use self::link::Link;
 use self::post::Post;
+use self::rooms::Rooms;
+use self::saving::Saving;
 pub use self::saving::Snapshot;
 pub use self::scene::View;
 use self::scene::{Scene, ViewKey};
+use self::tick::{Movers, Stage};
 use super::id::IdMap;
-use super::wire::{MovesWriter, Scale};
-use super::{ClientId, EntityId, Pose, Room, ServerConfig, Stats, Template};
-use crate::engine::{KeyedMap, Seed, Time};
+use super::wire::{Codes, MovesWriter, Scale};
+use super::{ClientId, EntityId, ServerConfig, Stats};
+use crate::engine::{ConnId, Seed, Time};
 
 /// How many ids there are: all positive `i32`s.
 const IDS: u32 = i32::MAX as u32;
@@ -58,35 +69,48 @@ pub struct World {
     pub(super) stats: Stats,
 
     entities: Slab<Entity>,
-    /// Beside `entities`.
-    tracks: Vec<Track>,
+    /// Beside `entities`, and packed, as each view reads them: published positions and last moves.
+    positions: Vec<[f32; 3]>,
+    codes: Codes,
     by_id: IdMap<EntityId, u32>,
     ids_given: u32,
     /// How many may be given, once the world is being saved.
     id_limit: Option<u32>,
+    saving: Option<Saving>,
     grid: Grid,
 
     clients: BTreeMap<ClientId, Client>,
     clients_admitted: u64,
     links: Slab<Link>,
     scenes: Slab<Scene>,
-    by_view: KeyedMap<ViewKey, usize>,
-    rooms: BTreeMap<Room, interest::Presence>,
+    by_view: BTreeMap<ViewKey, usize>,
+    followers: BTreeSet<(EntityId, ClientId)>,
+    rooms: Rooms,
 
-    // These lists may name what has since gone, or what has taken its place.
-    fresh: Vec<usize>,
-    moved: Vec<usize>,
-    changed: Vec<usize>,
+    // The jobs that wait. These may name what has since gone, or what has taken its place.
+    fresh: VecDeque<usize>,
+    changed: VecDeque<usize>,
     restless: VecDeque<usize>,
-    /// The scenes that this tick has yet to serve, each after its place in the order.
-    unserved: Vec<(u64, usize)>,
-    pub(super) kicked: VecDeque<(ClientId, String)>,
-    wants_tick: bool,
+    searching: VecDeque<usize>,
+    /// The scenes that have no link, and are being emptied.
+    abandoned: Vec<usize>,
+    pub(super) kicked: BTreeMap<ClientId, String>,
+    /// The connections that have just been sent their first 16 KiB.
+    pub(super) busy: Vec<ConnId>,
+
+    /// The entities that have moved for the next tick.
+    moved: Bits,
+    /// The scenes that the next tick must serve even if nothing moves near them.
+    waking: Bits,
+    stage: Stage,
+    movers: Movers,
+    /// The entities that this tick has yet to publish.
+    due: Bits,
+    /// The scenes that it has yet to serve.
+    unserved: Vec<usize>,
     ticked_at: Time,
     /// No entity moved further than this at the last tick.
     longest_step: f32,
-    /// Some entity waits for the next tick to be found by views with a radius.
-    has_arrivals: bool,
 
     post: Post,
     scratch: Scratch,
@@ -99,7 +123,8 @@ struct Scratch {
     found: Vec<usize>,
     ranked: Vec<(f32, usize)>,
     steered: Vec<(ClientId, usize)>,
-    deltas: bits::Bits,
+    deltas: Bits,
+    introductions: introduction::Introductions,
     moves: MovesWriter,
 }
 
@@ -143,27 +168,35 @@ impl World {
             now: Time::ZERO,
             stats: Stats::default(),
             entities: Slab::new(),
-            tracks: Vec::new(),
+            positions: Vec::new(),
+            codes: Codes::default(),
             by_id: IdMap::default(),
             ids_given: 0,
             id_limit: None,
+            saving: None,
             grid: Grid::new(config.cell_size, seed),
             clients: BTreeMap::new(),
             clients_admitted: 0,
             links: Slab::new(),
             scenes: Slab::new(),
-            by_view: KeyedMap::with_hasher(seed.hasher()),
-            rooms: BTreeMap::new(),
-            fresh: Vec::new(),
-            moved: Vec::new(),
-            changed: Vec::new(),
+            by_view: BTreeMap::new(),
+            followers: BTreeSet::new(),
+            rooms: Rooms::default(),
+            fresh: VecDeque::new(),
+            changed: VecDeque::new(),
             restless: VecDeque::new(),
+            searching: VecDeque::new(),
+            abandoned: Vec::new(),
+            kicked: BTreeMap::new(),
+            busy: Vec::new(),
+            moved: Bits::default(),
+            waking: Bits::default(),
+            stage: Stage::Idle,
+            movers: Movers::Few,
+            due: Bits::default(),
             unserved: Vec::new(),
-            kicked: VecDeque::new(),
-            wants_tick: false,
             ticked_at: Time::ZERO,
             longest_step: 0.0,
-            has_arrivals: false,
             post: Post::default(),
             scratch: Scratch::default(),
             config,
@@ -178,130 +211,5 @@ impl World {
     /// The server's settings.
     pub fn config(&self) -> &ServerConfig {
         &self.config
-    }
-
-    /// An entity, unless it is gone.
-    #[inline]
-    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        self.index(id).ok().map(|index| &self.entities[index])
-    }
-
-    /// All entities, in a repeatable order.
-    pub fn entities(&self) -> impl ExactSizeIterator<Item = &Entity> {
-        self.entities.iter().map(|(_, entity)| entity)
-    }
-
-    /// Creates an entity in room 0, owned by the server.
-    pub fn spawn(
-        &mut self,
-        template: &'static Template,
-        pose: Pose,
-    ) -> Result<EntityId, WorldError> {
-        if self.ids_given == IDS {
-            return Err(WorldError::Full);
-        }
-        if self.id_limit.is_some_and(|limit| self.ids_given >= limit) {
-            return Err(WorldError::Unsaved);
-        }
-        let first = self.config.first_id.0.clamp(1, IDS);
-        let id = EntityId((first - 1 + self.ids_given) % IDS + 1);
-        self.create(id, template, pose)?;
-        self.ids_given += 1;
-        Ok(id)
-    }
-
-    /// Destroys an entity, and returns whether there was one.
-    pub fn destroy(&mut self, id: EntityId) -> bool {
-        let Ok(index) = self.index(id) else { return false };
-        if self.entities[index].followed {
-            self.anchor_followers(id);
-        }
-        self.withdraw(index);
-        self.by_id.remove(&id);
-        if let Some(owner) = self.entities.remove(index).owner {
-            self.client_mut(owner).owned.remove(&id);
-        }
-        true
-    }
-
-    /// Moves an entity. An owner that steers it is corrected.
-    #[inline]
-    pub fn set_pose(&mut self, id: EntityId, pose: Pose) -> Result<(), WorldError> {
-        self.update_pose(id, |_| pose)
-    }
-
-    /// Moves an entity to a pose that depends on its present one.
-    #[inline]
-    pub fn update_pose(
-        &mut self,
-        id: EntityId,
-        update: impl FnOnce(Pose) -> Pose,
-    ) -> Result<(), WorldError> {
-        let index = self.index(id)?;
-        let pose = update(self.entities[index].pose);
-        self.check_bounds(pose.position)?;
-        if self.put(index, pose, false) && self.entities[index].owner.is_some() {
-            self.correct_prediction(index);
-        }
-        Ok(())
-    }
-
-    /// Takes an entity to another room, with the views that follow it.
-    pub fn set_room(&mut self, id: EntityId, room: Room) -> Result<(), WorldError> {
-        let index = self.index(id)?;
-        let old = self.entities[index].room;
-        if old != room {
-            self.withdraw(index);
-            self.entities[index].room = room;
-            self.fresh.push(index);
-            self.bring_followers(index, old);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn index(&self, id: EntityId) -> Result<usize, WorldError> {
-        self.by_id.get(&id).map(|&index| index as usize).ok_or(WorldError::Gone)
-    }
-
-    #[inline]
-    pub(super) fn check_bounds(&self, position: [f32; 3]) -> Result<(), WorldError> {
-        let bounds = self.config.bounds.min(f32::MAX);
-        let inside = position.iter().all(|value| value.abs() <= bounds);
-        inside.then_some(()).ok_or(WorldError::OutOfBounds)
-    }
-
-    fn create(
-        &mut self,
-        id: EntityId,
-        template: &'static Template,
-        pose: Pose,
-    ) -> Result<usize, WorldError> {
-        self.check_bounds(pose.position)?;
-        if self.entities.len() >= self.config.max_entities {
-            return Err(WorldError::Full);
-        }
-        let index = self.entities.insert(Entity::new(id, template, pose));
-        self.tracks.resize(self.tracks.len().max(index + 1), Track::default());
-        self.by_id.insert(id, index as u32);
-        self.fresh.push(index);
-        Ok(index)
-    }
-
-    /// Returns whether that is a move.
-    #[inline]
-    fn put(&mut self, index: usize, pose: Pose, steered: bool) -> bool {
-        let entity = &mut self.entities[index];
-        if entity.pose == pose {
-            return false;
-        }
-        (entity.pose, entity.steered) = (pose, steered);
-        if entity.stage == Stage::Fresh {
-            let room = entity.room;
-            self.bring_followers(index, room);
-        } else if !mem::replace(&mut entity.moved, true) {
-            self.moved.push(index);
-        }
-        true
     }
 }

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::effort::{ENTITY, Effort, STEP};
 use super::link::Link;
 use crate::engine::{Batch, ConnId, Outbox};
 use crate::feed::wire::ToClient;
@@ -12,8 +13,9 @@ const FRAMING_BYTES: usize = 2;
 
 #[derive(Default)]
 pub struct Post {
+    /// The whole world's. It is here because every job sends.
+    pub effort: Effort,
     batch: Batch,
-    bytes: usize,
     sends: Vec<(ConnId, Range<usize>)>,
     /// The links that were sent something.
     pub recipients: Vec<usize>,
@@ -37,7 +39,7 @@ impl Post {
     pub fn add(&mut self, parcel: &mut Parcel, packet: ToClient<'_>) {
         let index = self.batch.push(packet);
         let bytes = self.batch.get(index).len() + FRAMING_BYTES;
-        self.bytes += bytes;
+        self.effort.spend(ENTITY + bytes / 8);
         *parcel = Parcel { start: parcel.start, end: index + 1, bytes: parcel.bytes + bytes };
     }
 
@@ -47,6 +49,7 @@ impl Post {
         parcel
     }
 
+    #[inline]
     pub fn send(&mut self, link: &mut Link, parcel: Parcel) {
         if parcel.bytes == 0 {
             return;
@@ -55,11 +58,16 @@ impl Post {
             self.recipients.push(link.index);
         }
         link.queued += parcel.bytes;
-        match self.sends.last_mut() {
+        self.effort.spend(2 * STEP + parcel.bytes / 4);
+        match self.sends.get_mut(link.last_run) {
             Some((conn, run)) if *conn == link.conn && run.end == parcel.start => {
                 run.end = parcel.end;
             }
-            _ => self.sends.push((link.conn, parcel.start..parcel.end)),
+            _ => {
+                self.effort.spend(ENTITY / 2);
+                link.last_run = self.sends.len();
+                self.sends.push((link.conn, parcel.start..parcel.end));
+            }
         }
     }
 
@@ -68,9 +76,8 @@ impl Post {
         self.send(link, parcel);
     }
 
-    /// The bytes written since the last delivery.
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    pub fn is_empty(&self) -> bool {
+        self.batch.is_empty()
     }
 
     pub fn deliver<E>(&mut self, out: &mut Outbox<'_, E>) {
@@ -78,6 +85,5 @@ impl Post {
             out.send_batch(conn, &mut self.batch, run);
         }
         self.batch.clear();
-        self.bytes = 0;
     }
 }

@@ -2,7 +2,9 @@
 
 use alloc::vec::Vec;
 
+use super::Entity;
 use super::bits::Bits;
+use super::search::Search;
 use crate::feed::pose::distance_squared;
 use crate::feed::{EntityId, Room};
 
@@ -35,7 +37,7 @@ pub enum View {
     },
 }
 
-/// A view in a form that can be hashed.
+/// A view in a form that can be ordered.
 pub type ViewKey = (u8, u32, [u32; 3], u32);
 
 impl View {
@@ -48,6 +50,12 @@ impl View {
             }
             View::Following { entity, radius } => (3, entity.0, [0; 3], radius.to_bits()),
         }
+    }
+
+    /// The first and the last key that a view which follows `entity` can have.
+    pub(super) fn keys_following(entity: EntityId) -> (ViewKey, ViewKey) {
+        let key = |bits| View::Following { entity, radius: f32::from_bits(bits) }.key();
+        (key(0), key(u32::MAX))
     }
 
     pub(super) fn radius(self) -> Option<f32> {
@@ -73,6 +81,9 @@ pub struct Scene {
     /// The slots that moved at this tick, until it has been served.
     pub moved: Bits,
     pub unserved: bool,
+    /// How many of its links, which are the first, have had this tick meanwhile.
+    pub served: usize,
+    pub search: Option<Search>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,6 +119,8 @@ impl Scene {
             free: Vec::new(),
             moved: Bits::default(),
             unserved: false,
+            served: 0,
+            search: None,
         }
     }
 
@@ -128,6 +141,26 @@ impl Scene {
     #[inline]
     pub fn member(&self, slot: usize) -> usize {
         self.members[slot] as usize
+    }
+
+    /// Removes the link at `place`, and returns the places that others have been moved to.
+    pub fn remove_link(&mut self, place: usize) -> impl Iterator<Item = usize> + use<> {
+        let mut hole = place;
+        if place < self.served {
+            self.served -= 1;
+            hole = self.served;
+            self.links.swap(place, hole);
+        }
+        self.links.swap_remove(hole);
+        let len = self.links.len();
+        [place, hole].into_iter().filter(move |&place| place < len)
+    }
+
+    /// Whether an entity is in its view.
+    #[inline]
+    pub fn wants(&self, entity: &Entity) -> bool {
+        let near = self.sphere.is_none_or(|sphere| sphere.admits(entity.published.position));
+        (near || entity.always_visible) && entity.room == self.room && !entity.fresh
     }
 
     pub fn keeps(&self, position: [f32; 3]) -> bool {

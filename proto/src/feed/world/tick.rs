@@ -1,146 +1,190 @@
-//! A tick: each move is encoded once, then each scene finds who came and went, and is served.
+//! A tick, in stages that may each take several turns.
+//!
+//! It shows the world as it stood at one moment, whatever happens between those turns: an entity
+//! that is about to move again is published first.
 
 use core::mem;
 
+use super::World;
+use super::effort::{ENTITY, STEP, VISIT};
 use super::extent::greater;
-use super::post::Parcel;
-use super::{Entity, World};
 use crate::engine::{Outbox, Time};
-use crate::feed::wire::{ToClient, Version, micros};
+use crate::feed::trail::Pace;
 
-/// The bytes of a version 1 Move, framed.
-pub const MOVE_BYTES: usize = 21;
-/// The bytes of a version 2 record, at least.
-const RECORD_BYTES: usize = 3;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Idle,
+    /// That many new entities have yet to come into their rooms, before the tick of that time.
+    Revealing(usize, Time),
+    /// Each move is encoded once, and marked in the scenes that hold it. This entity is next.
+    Publishing(usize),
+    /// Each scene finds who came and went, and its clients are told.
+    Serving,
+    /// The grid forgets where entities stood before.
+    Settling,
+}
+
+/// How many entities moved at a tick, which decides what is cheapest to go through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Movers {
+    /// Far fewer than there are scenes. Each looks for its scenes, and the others are left alone.
+    Few,
+    /// Each scene looks for what came into it.
+    Many,
+    /// As for many, but all slots start as moved, and those that stood still are taken out.
+    Most,
+}
 
 impl World {
-    /// Fixes where everything stands at `time`. Scenes are served over this turn and the next few.
+    /// Begins the tick of `time`.
     pub(in crate::feed) fn tick(&mut self, time: Time) {
-        debug_assert!(self.unserved.is_empty(), "the last tick is still being served");
-        self.reveal_fresh();
-        (self.ticked_at, self.wants_tick, self.has_arrivals) = (time, false, false);
+        debug_assert!(!self.is_ticking(), "the last tick is not over");
+        self.stage = Stage::Revealing(self.fresh.len(), time);
+    }
+
+    pub(in crate::feed) fn is_ticking(&self) -> bool {
+        self.stage != Stage::Idle
+    }
+
+    pub(in crate::feed) fn needs_tick(&self) -> bool {
+        !self.moved.is_empty() || !self.waking.is_empty()
+    }
+
+    /// Whether some scene may have yet to hear of a move that has been published.
+    pub(super) fn is_mid_tick(&self) -> bool {
+        matches!(self.stage, Stage::Publishing(_) | Stage::Serving)
+    }
+
+    pub(super) fn advance_tick<E>(&mut self, out: &Outbox<'_, E>) {
+        while self.is_ticking() && self.post.effort.has_time() {
+            self.stage = match self.stage {
+                Stage::Revealing(left, time) => match left.min(self.fresh.len()) {
+                    0 => self.fix_moves(time),
+                    left => {
+                        self.reveal_next();
+                        Stage::Revealing(left - 1, time)
+                    }
+                },
+                Stage::Publishing(next) => self.publish_from(next),
+                Stage::Serving => match self.unserved.last() {
+                    Some(&scene) => {
+                        if self.serve(scene, out) {
+                            self.unserved.pop();
+                        }
+                        Stage::Serving
+                    }
+                    None => Stage::Settling,
+                },
+                Stage::Settling | Stage::Idle => match self.grid.settle_a_cell() {
+                    Some(entries) => {
+                        self.post.effort.spend(ENTITY + entries * STEP);
+                        Stage::Settling
+                    }
+                    None => Stage::Idle,
+                },
+            };
+        }
+    }
+
+    /// Has a scene served in this tick.
+    pub(super) fn enlist(&mut self, index: usize) {
+        if !mem::replace(&mut self.scenes[index].unserved, true) {
+            self.unserved.push(index);
+        }
+    }
+
+    /// The moment of the tick: what moves from here on is for the next.
+    fn fix_moves(&mut self, time: Time) -> Stage {
+        (self.ticked_at, self.longest_step) = (time, 0.0);
         self.stats.ticks += 1;
-        self.grid.settle();
-        let most_moved = self.moved.len() > self.entities.len() / 2;
-        for (index, scene) in &mut self.scenes {
+        mem::swap(&mut self.moved, &mut self.due);
+        self.moved.clear();
+        self.movers = match 2 * self.due.len() {
+            twice if twice > self.positions.len() => Movers::Most,
+            twice if twice < self.by_view.len() => Movers::Few,
+            _ => Movers::Many,
+        };
+        if self.movers == Movers::Most {
+            self.due.fill(self.positions.len());
+        }
+        match self.movers {
+            Movers::Few => self.unserved.extend(self.waking.iter()),
+            // Neighbours read the same entities, which are then still in the cache.
+            _ => self.unserved.extend(self.rooms.scenes()),
+        }
+        self.waking.clear();
+        for &index in &self.unserved {
+            let scene = &mut self.scenes[index];
             scene.unserved = true;
-            let place = scene.sphere.map_or(0, |sphere| self.grid.z_order(sphere.centre));
-            self.unserved.push((place, index));
-            if most_moved {
+            if self.movers == Movers::Most {
                 scene.moved.copy_from(&scene.filled);
             }
         }
-        // Neighbours read the same entities, which are then still in the cache.
-        self.unserved.sort_unstable();
-        // Only the fewer kind are marked one by one, in each scene that holds them.
-        let mut mark = |entity: &Entity| {
-            for watcher in &entity.watchers {
-                let (moved, slot) =
-                    (&mut self.scenes[watcher.scene as usize].moved, watcher.slot as usize);
-                if entity.moved { moved.insert(slot) } else { _ = moved.remove(slot) }
-            }
-        };
-        if most_moved {
-            self.entities.iter().filter(|(_, it)| !it.moved).for_each(|(_, it)| mark(it));
-        } else {
-            self.moved.iter().filter_map(|&index| self.entities.get(index)).for_each(mark);
-        }
-        self.longest_step = 0.0;
-        let mut moved = mem::take(&mut self.moved);
-        moved.drain(..).for_each(|index| self.publish(index));
-        self.moved = moved;
+        self.post.effort.spend((1 + self.unserved.len()) * ENTITY);
+        Stage::Publishing(0)
     }
 
-    #[inline]
+    fn publish_from(&mut self, mut next: usize) -> Stage {
+        while self.post.effort.has_time() {
+            let Some(index) = self.due.iter_from(next).next() else { return Stage::Serving };
+            self.publish(index);
+            next = index + 1;
+        }
+        Stage::Publishing(next)
+    }
+
+    /// Publishes an entity ahead of its turn, as it is about to move again.
+    #[cold]
+    pub(super) fn publish_early(&mut self, index: usize) {
+        self.publish(index);
+    }
+
+    /// Makes the pose of an entity that is due that of this tick.
+    #[inline(always)]
     fn publish(&mut self, index: usize) {
+        self.due.remove(index);
+        self.post.effort.spend(ENTITY);
         let Some(entity) = self.entities.get_mut(index) else { return };
-        let (moved, arrived) = (mem::take(&mut entity.moved), mem::take(&mut entity.arrived));
-        if !(moved || arrived) {
+        let moved = mem::take(&mut entity.moved);
+        if moved != (self.movers == Movers::Most) {
+            self.post.effort.spend(entity.watchers.len() * STEP);
+            for watcher in &entity.watchers {
+                let (slots, slot) =
+                    (&mut self.scenes[watcher.scene as usize].moved, watcher.slot as usize);
+                if moved { slots.insert(slot) } else { _ = slots.remove(slot) }
+            }
+        }
+        if !moved {
             return;
         }
         let (from, to) = (mem::replace(&mut entity.published, entity.pose), entity.pose);
-        if moved {
-            let (scale, track) = (self.config.scale, &mut self.tracks[index]);
-            track.position = to.position;
-            track.code.set(scale.place(from), scale.place(to));
-            let step = from.offset_to(to).iter().map(|axis| axis.abs()).sum();
-            self.longest_step = greater(step, self.longest_step);
-            if entity.template.rewindable {
-                let (tick, memory) = (self.config.tick, self.config.rewind);
-                entity.details().trail.record(self.ticked_at, [from, to], tick, memory);
-            }
+        self.positions[index] = to.position;
+        self.codes.set(index, self.config.scale.place(from), self.config.scale.place(to));
+        let step = from.offset_to(to).iter().map(|axis| axis.abs()).sum();
+        self.longest_step = greater(step, self.longest_step);
+        if entity.template.rewindable {
+            let (tick, memory) = (self.config.tick.into(), self.config.rewind.into());
+            let pace = Pace { tick, memory, grain: Time::ZERO };
+            entity.details().trail.record(self.ticked_at, [from, to], pace);
+            self.post.effort.spend(2 * ENTITY);
         }
-        let displaced = self.grid.shift(&mut entity.spot, to.position, arrived);
-        self.follow_up(displaced);
+        let cell = entity.spot.cell;
+        let displaced = self.grid.shift(&mut entity.spot, to.position);
+        if entity.spot.cell != cell {
+            self.post.effort.spend(VISIT);
+            self.follow_up(displaced);
+        }
+        if self.movers == Movers::Few {
+            self.wake_viewers(index);
+        }
     }
 
-    /// Serves a scene, and returns how many slots that took looking at.
-    pub(super) fn serve<E>(&mut self, index: usize, out: &Outbox<'_, E>) -> usize {
-        let Some(scene) = self.scenes.get(index).filter(|scene| scene.unserved) else { return 0 };
-        if let Some(before) = scene.sphere {
-            self.patrol(index, before);
+    #[cold]
+    fn wake_viewers(&mut self, index: usize) {
+        self.offer(index);
+        for at in 0..self.entities[index].watchers.len() {
+            self.enlist(self.entities[index].watchers[at].scene as usize);
         }
-        let moves = self.scenes[index].moved.len();
-        let mut shared: [Option<Parcel>; 2] = [None; 2];
-        for at in 0..self.scenes[index].links.len() {
-            let link = self.scenes[index].links[at];
-            let allowance = self.allowance(link, out);
-            let (it, moved) = (&self.links[link], &self.scenes[index].moved);
-            let version = it.version;
-            let least = moves * if version == Version::One { MOVE_BYTES } else { RECORD_BYTES };
-            let in_step = it.stale.is_empty() && moved.lies(&it.known, &it.owed);
-            let parcel = (in_step && least <= allowance).then(|| {
-                *shared[version as usize - 1].get_or_insert_with(|| self.wrap_moves(index, version))
-            });
-            match parcel.filter(|parcel| parcel.bytes <= allowance) {
-                Some(parcel) => self.send_shared(link, parcel),
-                None => self.send_own_moves(link, allowance),
-            }
-        }
-        let scene = &mut self.scenes[index];
-        scene.moved.clear();
-        scene.unserved = false;
-        for at in 0..scene.links.len() {
-            self.send_owed(self.scenes[index].links[at], true, out);
-        }
-        moves
-    }
-
-    /// This tick's movement, for all of a scene's clients that are in step.
-    fn wrap_moves(&mut self, scene: usize, version: Version) -> Parcel {
-        let (scene, post) = (&self.scenes[scene], &mut self.post);
-        let mut parcel = post.begin();
-        if version == Version::One {
-            self.scratch.steered.clear();
-            for entity in scene.moved.iter().map(|slot| &self.entities[scene.member(slot)]) {
-                self.scratch.steered.extend(entity.steerer().map(|client| (client, parcel.end)));
-                post.add(&mut parcel, ToClient::Move { entity: entity.id, pose: entity.published });
-            }
-            self.scratch.steered.sort_unstable();
-        } else {
-            let (time, tracks, members) =
-                (micros(self.ticked_at), &self.tracks[..], &scene.members[..]);
-            let codes =
-                scene.moved.iter().map(move |slot| (slot, &tracks[members[slot] as usize].code));
-            let packet = |records: &[u8]| post.add(&mut parcel, ToClient::Moves { time, records });
-            self.scratch.moves.write(codes, packet);
-        }
-        parcel
-    }
-
-    fn send_shared(&mut self, link: usize, mut parcel: Parcel) {
-        let link = &mut self.links[link];
-        link.droppable += parcel.bytes;
-        if link.version == Version::One {
-            // It gets the runs between its own Moves.
-            let (steered, client) = (&self.scratch.steered, link.client);
-            let own = &steered[steered.partition_point(|&(other, _)| other < client)..];
-            for &(_, end) in own.iter().take_while(|&&(other, _)| other == client) {
-                let bytes = (end - parcel.start) * MOVE_BYTES;
-                self.post.send(link, Parcel { end, bytes, ..parcel });
-                (parcel.start, parcel.bytes) = (end + 1, parcel.bytes - bytes - MOVE_BYTES);
-            }
-        }
-        self.post.send(link, parcel);
+        self.for_followers(index, Self::enlist);
     }
 }

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use oudler_proto::engine::{Engine, Random, Seed, Service, Time};
 use oudler_proto::feed::wire::{Scale, Version};
-use oudler_proto::feed::{self, Pose, Replica, Room, Server, ServerConfig, View, World};
+use oudler_proto::feed::{self, EntityId, Pose, Replica, Room, Server, ServerConfig, View, World};
 use oudler_proto::sim::Recorder;
 use rand::RngExt;
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 
 use self::model::{Model, Thing};
 use self::peer::{ADDR, Peer};
@@ -32,6 +32,8 @@ struct Run {
     server: Engine<Server<Model>>,
     wire: Recorder,
     peers: Vec<Peer>,
+    /// Entities that nobody sees, which only make each job take several turns.
+    ballast: Vec<EntityId>,
 }
 
 impl Run {
@@ -51,22 +53,30 @@ impl Run {
         for extra in 0..extras {
             let conn = server.accept(Time::ZERO, Service::MAIN, ADDR, feed::FRAMING).unwrap();
             server.receive(Time::ZERO, conn, b"\x05\0\0\x02\0\0\0\x08\0\x01\x10\0extra");
-            let view = View::Around {
-                room: Room(0),
-                position: [0.0; 3],
-                radius: 900.0 + (extra / 75) as f32,
-            };
+            let radius = 900.0 + (extra / 5 % (extra / 225 * 50 + 1)) as f32;
+            let view = View::Around { room: Room(0), position: [0.0; 3], radius };
             server.with(Time::ZERO, |it, _, _| {
                 let (model, world) = it.parts_mut();
                 world.set_view(model.newest, view).unwrap();
             });
         }
         let peers = (0..6).map(|index| Peer::new(VERSIONS[usize::from(index > 1)])).collect();
-        Run { dice, now: Time::ZERO, server, wire: Recorder::default(), peers }
+        let ballast = server.with(Time::ZERO, |it, _, _| {
+            let (world, count) = (it.world_mut(), if seed % 10 == 7 { 4400 } else { 0 });
+            let mut all: Vec<_> =
+                (0..count).map(|_| world.spawn(&ROCK, at(0.0)).unwrap()).collect();
+            all.iter().for_each(|&id| world.set_room(id, Room(8)).unwrap());
+            // The model's entities will fill the holes, all over memory.
+            all.shuffle(&mut dice);
+            all.drain(..count / 50).for_each(|id| _ = world.destroy(id));
+            all
+        });
+        Run { dice, now: Time::ZERO, server, wire: Recorder::default(), peers, ballast }
     }
 
     fn play(mut self) {
         for _ in 0..400 {
+            self.shift_ballast();
             for _ in 0..self.dice.random_range(0..6) {
                 self.change_world();
             }
@@ -102,6 +112,20 @@ impl Run {
             let (model, _) = server.parts_mut();
             model.rights.clear();
             if calm { model.forget_the_past() } else { model.note_rights() }
+        });
+    }
+
+    fn shift_ballast(&mut self) {
+        let (choice, to) = (self.dice.random_range(0..16), at(self.dice.random_range(0.0..1e4)));
+        let some = &self.ballast[..self.ballast.len() / if choice % 2 == 0 { 1 } else { 3 }];
+        self.server.with(self.now, |server, _, _| {
+            for &id in some {
+                match choice {
+                    0 => server.world_mut().set_room(id, Room(9 + to.position[0] as u32)).unwrap(),
+                    1..6 => server.world_mut().set_pose(id, to).unwrap(),
+                    _ => break,
+                }
+            }
         });
     }
 

@@ -81,7 +81,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         ("own views of 200", OWN_200),
     ];
     // Few enough ticks that the clients, who say nothing, are not closed for owing a pong.
-    let add = |row: Row<'static>, (name, work)| row.with(name, move || alone::measure(work, 380));
+    let add = |row: Row<'static>, (name, work)| row.with(name, move || alone::measure(work, 280));
     works.into_iter().fold(Row::new("feed tick, the machine alone"), add).print(options)?;
     let name = "feed tick, 2,000 clients among 100,000 entities, the machine alone";
     Row::new(name).with("own views of 200", || alone::measure(LARGE, 40)).print(options)?;
@@ -113,7 +113,7 @@ pub fn serve(runtime: Runtime) -> anyhow::Result<()> {
 
 /// Fills ten rooms with no socket, and gives what runs them and counts their ticks.
 pub fn in_memory() -> Box<dyn FnOnce() -> anyhow::Result<u64>> {
-    const TICKS: u32 = 380;
+    const TICKS: u32 = 280;
     Box::new(|| {
         (0..10).try_for_each(|_| alone::measure(W, TICKS).map(drop))?;
         Ok(10 * u64::from(TICKS))

@@ -1,0 +1,237 @@
+//! Writing the records of Moves packets: each is encoded once a tick, and copied for each view.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::array;
+
+use super::moves::{ABSOLUTE, GAP, LONG, ROTATION, X};
+use super::{MAX_DATA, MAX_PACKET, Placement};
+
+/// The flags, three numbers and a rotation, rounded up.
+const CODE_BYTES: usize = 19;
+/// A code, and the gap after it.
+const RECORD_BYTES: usize = CODE_BYTES + 5;
+
+/// A record without its slot.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Code {
+    bytes: [u8; CODE_BYTES],
+    len: u8,
+}
+
+/// Each entity's last move.
+#[derive(Debug, Default)]
+pub struct Codes {
+    /// The short form with its rotation, or [`LONG`]. A large world's fit the processor's cache.
+    short: Vec<u32>,
+    /// The long form, or nothing for a move too small to send.
+    long: Vec<Code>,
+}
+
+/// Gathers records into packets.
+#[derive(Debug)]
+pub struct MovesWriter(Box<Buffer>);
+
+/// With room to spare, so that a place modulo [`MAX_PACKET`] needs no bounds check.
+type Buffer = [u8; MAX_PACKET + RECORD_BYTES];
+
+/// A packet's records so far.
+struct Draft<'a> {
+    buf: &'a mut Buffer,
+    len: usize,
+    next_slot: usize,
+}
+
+impl Code {
+    pub fn absolute(to: Placement) -> Code {
+        let mut code = Code::default();
+        code.set_long(ABSOLUTE, to.coordinates, Some(to.rotation));
+        code
+    }
+
+    pub fn len(&self) -> usize {
+        self.len.into()
+    }
+
+    /// Written in place, as copying bytes that were just stored one by one stalls the processor.
+    fn set_long(&mut self, mut flags: u8, numbers: [i32; 3], rotation: Option<u8>) {
+        let (bytes, mut len) = (&mut self.bytes, 1);
+        for (axis, number) in numbers.into_iter().enumerate().filter(|&(_, number)| number != 0) {
+            flags |= X << axis;
+            len += write_var((number << 1 ^ number >> 31).cast_unsigned(), &mut bytes[len..]);
+        }
+        if let Some(rotation) = rotation {
+            flags |= ROTATION;
+            bytes[len] = rotation;
+            len += 1;
+        }
+        bytes[0] = flags | LONG;
+        self.len = len as u8;
+    }
+}
+
+impl Codes {
+    /// Makes room for one more entity.
+    pub fn grow(&mut self) {
+        self.short.push(LONG.into());
+        self.long.push(Code::default());
+    }
+
+    #[inline]
+    pub fn set(&mut self, entity: usize, from: Placement, to: Placement) {
+        let deltas: [i32; 3] =
+            array::from_fn(|axis| to.coordinates[axis].wrapping_sub(from.coordinates[axis]));
+        let turned = from.rotation != to.rotation;
+        let [x, y, z] = deltas.map(|delta| delta.cast_unsigned() & 0x7f);
+        let rotation = u32::from(turned) * (u32::from(ROTATION) | u32::from(to.rotation) << 24);
+        let mut short = rotation | x << 3 | y << 10 | z << 17;
+        if !deltas.iter().all(|delta| (-64..64).contains(delta)) {
+            self.long[entity].set_long(0, deltas, turned.then_some(to.rotation));
+            short = LONG.into();
+        } else if short == 0 {
+            (self.long[entity].len, short) = (0, LONG.into());
+        }
+        self.short[entity] = short;
+    }
+
+    #[inline]
+    pub fn get(&self, entity: usize) -> Code {
+        let short = self.short[entity];
+        if !is_short(short) {
+            return self.long[entity];
+        }
+        let mut code = Code { len: short_len(short) as u8, ..Code::default() };
+        code.bytes[..4].copy_from_slice(&short.to_le_bytes());
+        code
+    }
+}
+
+impl Default for MovesWriter {
+    fn default() -> Self {
+        MovesWriter(Box::new([0; _]))
+    }
+}
+
+impl MovesWriter {
+    /// Gives `packet` the records of each packet in turn. Slots that rise make the fewest packets.
+    pub fn write(
+        &mut self,
+        records: impl Iterator<Item = (usize, Code)>,
+        mut packet: impl FnMut(&[u8]),
+    ) {
+        let mut draft = Draft { buf: &mut self.0, len: 0, next_slot: 0 };
+        for (slot, code) in records {
+            if slot < draft.next_slot || draft.len + RECORD_BYTES > MAX_DATA {
+                draft.finish(&mut packet);
+            }
+            draft.push(slot, &code);
+        }
+        draft.finish(&mut packet);
+    }
+
+    /// Does the same for the last moves of the `members` in `slots`, which are 64 to a word.
+    #[inline(never)]
+    pub fn write_deltas(
+        &mut self,
+        slots: &[u64],
+        members: &[u32],
+        codes: &Codes,
+        mut packet: impl FnMut(&[u8]),
+    ) {
+        let (mut draft, shorts) = (Draft { buf: &mut self.0, len: 0, next_slot: 0 }, &*codes.short);
+        for (at, (mut bits, members)) in slots.iter().copied().zip(members.chunks(64)).enumerate() {
+            if draft.len + 64 * RECORD_BYTES > MAX_DATA {
+                draft.finish(&mut packet);
+            }
+            if bits == u64::MAX && draft.next_slot == at * 64 && draft.push_run(members, shorts) {
+                continue;
+            }
+            while bits != 0 {
+                let bit = bits.trailing_zeros() as usize;
+                let (slot, member) = (at * 64 + bit, members[bit] as usize);
+                match shorts[member] {
+                    short if is_short(short) => draft.push_short(slot, short),
+                    _ => draft.push(slot, &codes.long[member]),
+                }
+                bits &= bits - 1;
+            }
+        }
+        draft.finish(&mut packet);
+    }
+}
+
+// Each of these stores a fixed size, which is a move or two where an exact size is a call.
+impl Draft<'_> {
+    #[inline(always)]
+    fn push(&mut self, slot: usize, code: &Code) {
+        if code.len == 0 {
+            return;
+        }
+        let (gap, room) = (slot - self.next_slot, &mut self.buf[self.len % MAX_PACKET..]);
+        room[..CODE_BYTES].copy_from_slice(&code.bytes);
+        (self.len, self.next_slot) = (self.len + code.len(), slot + 1);
+        if gap > 0 {
+            room[0] = code.bytes[0] | GAP;
+            self.len += write_var(gap as u32, &mut room[code.len()..]);
+        }
+    }
+
+    /// Has no branch on whether there is a gap, as that is as good as random.
+    #[inline(always)]
+    fn push_short(&mut self, slot: usize, short: u32) {
+        let (gap, len) = (slot - self.next_slot, short_len(short));
+        let record = u64::from(short) | (u64::from(gap > 0) * u64::from(GAP));
+        let room = &mut self.buf[self.len % MAX_PACKET..];
+        room[..4].copy_from_slice(&record.to_le_bytes()[..4]);
+        room[len] = gap as u8;
+        self.len += len + usize::from(gap > 0);
+        if gap >= 0x80 {
+            self.len += write_var(gap as u32, &mut room[len..]) - 1;
+        }
+        self.next_slot = slot + 1;
+    }
+
+    /// Adds the next slots in a row, unless one of them has no short form.
+    #[inline(always)]
+    fn push_run(&mut self, members: &[u32], shorts: &[u32]) -> bool {
+        let (mut len, mut flags) = (self.len, 0);
+        for &member in members {
+            let short = shorts[member as usize];
+            self.buf[len % MAX_PACKET..][..4].copy_from_slice(&short.to_le_bytes());
+            (len, flags) = (len + short_len(short), flags | short);
+        }
+        if is_short(flags) {
+            (self.len, self.next_slot) = (len, self.next_slot + members.len());
+        }
+        is_short(flags)
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, packet: &mut impl FnMut(&[u8])) {
+        if self.len > 0 {
+            packet(&self.buf[..self.len]);
+        }
+        (self.len, self.next_slot) = (0, 0);
+    }
+}
+
+#[inline]
+fn is_short(short: u32) -> bool {
+    short & u32::from(LONG) == 0
+}
+
+#[inline]
+fn short_len(short: u32) -> usize {
+    3 + usize::from(short & u32::from(ROTATION) != 0)
+}
+
+#[inline]
+fn write_var(mut number: u32, buf: &mut [u8]) -> usize {
+    let mut len = 0;
+    while number >= 0x80 {
+        buf[len] = number as u8 | 0x80;
+        (number, len) = (number >> 7, len + 1);
+    }
+    buf[len] = number as u8;
+    len + 1
+}

@@ -1,0 +1,198 @@
+//! Large jobs take many turns, and clients cannot tell.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use oudler_proto::engine::{ConnId, Endpoint, Engine, Seed, Service, Time, Wait};
+use oudler_proto::feed::{
+    ClientId, EntityId, FRAMING, Game, Replica, ReplicaConfig, ReplicaEvent, Room, Server,
+    ServerEvent, View, World,
+};
+use oudler_proto::sim::Recorder;
+
+use crate::support::*;
+
+const MANY: usize = 30_000;
+const TICK: Duration = Duration::from_millis(50);
+
+/// Each of its ticks, if it is `marching`, takes all rocks a unit along.
+#[derive(Default)]
+struct March {
+    rocks: Vec<EntityId>,
+    marching: bool,
+    parts: usize,
+}
+
+impl Game for March {
+    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
+        let Some(&rock) = self.rocks.get(part).filter(|_| self.marching) else { return false };
+        self.parts += 1;
+        world.update_pose(rock, |pose| pose.moved([1.0, 0.0, 0.0])).is_ok()
+    }
+}
+
+/// A server and one replica, a turn at a time.
+struct Pair {
+    server: Engine<Server<March>>,
+    replica: Engine<Replica>,
+    conns: [ConnId; 2],
+    wire: Recorder,
+    now: Time,
+}
+
+impl Pair {
+    fn new(view: View) -> Pair {
+        let (addr, now) = (([127, 0, 0, 1], 9).into(), Time::ZERO);
+        let config = oudler_proto::feed::ServerConfig { view, ..Default::default() };
+        let mut server = Server::new(March::default(), config, Seed::from_number(1));
+        let (game, world) = server.parts_mut();
+        game.rocks = (0..MANY).map(|_| world.spawn(&CART, at(0.0)).unwrap()).collect();
+        let (mut server, mut wire) = (Engine::new(server), Recorder::default());
+        wire.settle(now, &mut server, drop);
+
+        let mut replica =
+            Engine::new(Replica::new(ReplicaConfig::new(Endpoint::tcp(addr, FRAMING))));
+        wire.settle(now, &mut replica, drop);
+        let dialled = wire.dialled[0].0;
+        replica.connected(now, dialled);
+        wire.settle(now, &mut replica, drop);
+        let accepted = server.accept(now, Service::MAIN, addr, FRAMING).unwrap();
+        server.receive(now, accepted, &wire.take(dialled));
+        Pair { server, replica, conns: [accepted, dialled], wire, now }
+    }
+
+    /// Returns whether the server has more to do now.
+    fn turn(&mut self) -> bool {
+        let wait = self.server.flush(self.now, &mut self.wire);
+        self.replica.receive(self.now, self.conns[1], &self.wire.take(self.conns[0]));
+        wait == Wait::Again
+    }
+
+    /// Runs a tick, and returns the most events that the replica had in one turn, and its last.
+    fn tick(&mut self) -> (usize, Option<ReplicaEvent>) {
+        self.now += TICK;
+        let (mut most, mut last, mut more) = (0, None, true);
+        while more {
+            while self.server.next_event().is_some() {}
+            more = self.turn();
+            let mut events: Vec<_> = std::iter::from_fn(|| self.replica.next_event()).collect();
+            (most, last) = (most.max(events.len()), events.pop().or(last));
+        }
+        (most, last)
+    }
+
+    fn edit<R>(&mut self, edit: impl FnOnce(&mut March, &mut World) -> R) -> R {
+        self.server.with(self.now, |server, _, _| {
+            let (game, world) = server.parts_mut();
+            edit(game, world)
+        })
+    }
+
+    /// The different places on x that the replica has entities at.
+    fn places(&self) -> Vec<i32> {
+        let entities = self.replica.machine().entities();
+        Vec::from_iter(BTreeSet::from_iter(entities.map(|it| it.pose().position[0] as i32)))
+    }
+
+    fn seen(&self) -> usize {
+        self.replica.machine().entities().len()
+    }
+}
+
+fn around(x: f32) -> View {
+    View::Around { room: Room(0), position: [x, 0.0, 0.0], radius: 100.0 }
+}
+
+#[test]
+fn a_tick_of_many_turns_shows_one_moment_whatever_changes_between_them() {
+    let mut pair = Pair::new(View::Room(Room(0)));
+    pair.tick();
+    pair.edit(|game, _| game.marching = true);
+    pair.now += TICK;
+    assert!(pair.turn() && pair.server.machine().game().parts < MANY);
+    assert_eq!(pair.places(), [0]);
+    while pair.server.machine().game().parts < MANY {
+        assert!(pair.turn());
+    }
+    assert_eq!((pair.server.machine().stats().ticks, pair.places()), (2, vec![0]));
+
+    // Some rocks are published by now and some are not. For both kinds, this is the next tick's.
+    pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(9.0))))
+        .unwrap();
+    while pair.turn() {}
+    assert_eq!(pair.places(), [1]);
+    pair.tick();
+    assert_eq!(pair.places(), [10]);
+}
+
+#[test]
+fn a_crowd_comes_into_a_view_and_leaves_it_over_many_turns() {
+    let mut pair = Pair::new(around(0.0));
+    let (most, last) = pair.tick();
+    assert!(most < MANY / 2 && pair.seen() == MANY && last == Some(ReplicaEvent::Loaded));
+    for (x, seen) in [(500.0, 0), (50.0, MANY)] {
+        pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(x))))
+            .unwrap();
+        assert!(pair.tick().0 < MANY / 2);
+        assert_eq!(pair.seen(), seen);
+    }
+}
+
+#[test]
+fn a_view_that_turns_back_while_it_is_emptied_is_whole_again() {
+    let mut pair = Pair::new(around(0.0));
+    pair.tick();
+    pair.edit(|_, world| world.set_view(ClientId(1), around(500.0))).unwrap();
+    pair.now += TICK;
+    assert!(pair.turn() && (1..MANY).contains(&pair.seen()));
+    pair.edit(|_, world| world.set_view(ClientId(1), around(0.0))).unwrap();
+    pair.tick();
+    assert_eq!(pair.seen(), MANY);
+}
+
+#[test]
+fn a_change_between_two_large_views_destroys_nothing_that_both_hold() {
+    let mut pair = Pair::new(around(0.0));
+    pair.tick();
+    pair.edit(|_, world| world.set_view(ClientId(1), View::Room(Room(0)))).unwrap();
+    assert_eq!(pair.tick(), (1, Some(ReplicaEvent::Loaded)));
+    assert_eq!((pair.seen(), pair.server.machine().stats().views), (MANY, 1));
+}
+
+#[test]
+fn a_snapshot_of_many_turns_holds_the_world_as_it_was_at_the_start() {
+    let mut pair = Pair::new(View::Nothing);
+    let at_once = pair.edit(|game, world| {
+        world.destroy(game.rocks.remove(MANY - 9));
+        let snapshot = world.save(10);
+        world.stored(&snapshot);
+        world.start_saving(10);
+        snapshot
+    });
+    let mut turns = 0;
+    let gradual = loop {
+        pair.turn();
+        let saved = |event| if let ServerEvent::Saved(it) = event { Some(it) } else { None };
+        if let Some(snapshot) = std::iter::from_fn(|| pair.server.next_event()).find_map(saved) {
+            break snapshot;
+        }
+        turns += 1;
+        pair.edit(|game, world| {
+            world.spawn(&CART, at(7.0))?;
+            let mut next = || game.rocks.pop().unwrap();
+            world.destroy(next());
+            world.set_pose(next(), at(1.0)).and(world.set(next(), HEALTH, &1))?;
+            world.set_room(next(), Room(1)).and(world.set_always_visible(next(), true))
+        })
+        .unwrap();
+    };
+    // Only the order of the entities may differ.
+    let [at_once, gradual] = [at_once, gradual].map(|snapshot| {
+        let mut server = Server::new((), Default::default(), Seed::from_number(1));
+        server.world_mut().restore(snapshot.bytes(), &[&CART]).unwrap();
+        let entities = server.world().entities().map(|it| format!("{it:?} {:?}", it.get(HEALTH)));
+        let sum: u64 = snapshot.bytes().iter().rev().skip(8).map(|&byte| u64::from(byte)).sum();
+        (BTreeSet::from_iter(entities), sum)
+    });
+    assert!(turns > 0 && at_once == gradual);
+}
