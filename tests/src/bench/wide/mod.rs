@@ -1,6 +1,7 @@
 //! Shapes that nothing was tuned to, each at a tenth of its usual size and at ten times it.
 
 mod cores;
+mod feed;
 mod sockets;
 mod tarot;
 
@@ -8,6 +9,7 @@ use super::{Options, Row, Sample};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
     tarot::run(options)?;
+    feed::run(options)?;
     sockets::run(options)?;
     cores::run(options)
 }
