@@ -119,7 +119,7 @@ impl Server {
                 let at = now + stage.dice.millis(1..=500);
                 self.answer(at, Command::Web(visitor::answer(&query)));
             }
-            Event::Feed(_) => {}
+            Event::Tarot(ServerEvent::GameStopped(..)) | Event::Feed(_) => {}
             other => panic!("the server raised {other:?}"),
         }
         self.plan_write(now, stage);
