@@ -1,6 +1,6 @@
 //! `oudler tarot replay`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -47,8 +47,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let only = options.deal.map(NonZeroUsize::get);
     ensure!(only <= Some(count), "{file} has no such deal; give --deal from 1 to {count}");
 
-    let out = &mut io::stdout().lock();
-    let pauses = !options.no_pause && out.is_terminal() && io::stdin().is_terminal();
+    let out = &mut BufWriter::new(io::stdout().lock());
+    let pauses = !options.no_pause && io::stdout().is_terminal() && io::stdin().is_terminal();
     let chosen = records.iter().zip(1..).filter(|&(_, at)| only.is_none_or(|only| only == at));
     for (earlier, (record, number)) in chosen.enumerate() {
         let story = Story { record, hints: options.hints, pauses };
@@ -66,7 +66,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(out.flush()?)
 }
 
 /// The layout that gives the same game to a table which has had `earlier` deals.
@@ -87,8 +87,9 @@ impl Story<'_> {
     /// Breaks if the reader quits.
     fn tell(&self, out: &mut impl Write) -> io::Result<ControlFlow<()>> {
         let (layout, board) = (*self.record.deal().layout(), self.record.deal().board());
+        let labels: Vec<_> = board.players().seats().map(|seat| self.label(seat)).collect();
         for seat in board.players().seats() {
-            writeln!(out, "{}{}", self.label(seat), layout.hand(seat))?;
+            writeln!(out, "{}{}", labels[seat.index()], layout.hand(seat))?;
         }
         writeln!(out, "chien: {}\n\nplace {} deals", layout.chien(), board.dealer())?;
 
@@ -102,7 +103,7 @@ impl Story<'_> {
                 tricks_opened += 1;
                 writeln!(out, "trick {tricks_opened}")?;
             }
-            self.tell_move(out, &deal, seat, action)?;
+            self.tell_move(out, &deal, (seat, &labels[seat.index()]), action)?;
             deal.apply(seat, action).map_err(io::Error::other)?;
         }
         writeln!(out)?;
@@ -119,7 +120,7 @@ impl Story<'_> {
         &self,
         out: &mut impl Write,
         deal: &Deal,
-        seat: Seat,
+        (seat, label): (Seat, &str),
         action: Action,
     ) -> io::Result<()> {
         let advise = || bot::decide(&deal.knowledge(seat), Level::Hard, Level::Hard.budget(), 0);
@@ -131,7 +132,7 @@ impl Story<'_> {
         let wins =
             deal.phase() == Phase::Card && trick.and_then(|trick| trick.winner) == Some(seat);
         let advice = advice.map(|advice| format!("  (hint: {})", phrase(advice)));
-        let (label, wins) = (self.label(seat), if wins { " wins" } else { "" });
+        let wins = if wins { " wins" } else { "" };
         writeln!(out, "{label}{}{wins}{}", phrase(action), advice.unwrap_or_default())
     }
 

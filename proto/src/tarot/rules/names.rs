@@ -1,7 +1,6 @@
 //! Cards as people write them, in English and French.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 use core::str::FromStr;
 
 use unicode_normalization::UnicodeNormalization;
@@ -87,10 +86,13 @@ impl Reading {
         if name.len() > 32 || !name.starts_with(|c: char| c.is_alphanumeric() || !c.is_ascii()) {
             return None;
         }
-        let parts: Vec<&str> = name.split([' ', '-', '_', '\'', '’']).collect();
-        let parts = match parts[..] {
-            ["l" | "le" | "the", name] | [name] => return self.compact(name),
-            [rank, "of" | "de" | "d", suit] | [rank, suit] => (rank, suit),
+        let mut parts = name.split([' ', '-', '_', '\'', '’']);
+        let parts = match [(); 4].map(|()| parts.next()) {
+            [Some("l" | "le" | "the"), Some(name), None, _] | [Some(name), None, ..] => {
+                return self.compact(name);
+            }
+            [Some(rank), Some("of" | "de" | "d"), Some(suit), None]
+            | [Some(rank), Some(suit), None, _] => (rank, suit),
             _ => return None,
         };
         self.pair(parts.0, parts.1)
@@ -147,7 +149,10 @@ impl Reading {
 
 /// `text` in lower case, without accents or the marks that ask for an emoji.
 pub(super) fn fold(text: &str) -> impl Iterator<Item = char> {
-    text.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase)
+    // Nearly all text is ASCII, which needs none of Unicode's tables.
+    let (ascii, rest) = text.split_at(text.bytes().take_while(u8::is_ascii).count());
+    let rest = rest.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase);
+    ascii.bytes().map(|byte| byte.to_ascii_lowercase().into()).chain(rest)
 }
 
 /// Enough of `text` to find it again.
