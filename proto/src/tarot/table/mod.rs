@@ -1,10 +1,11 @@
 //! One table of the server.
 //!
-//! `seats` has who comes and goes, `play` the turns, `clock` all that time decides, `narrator`
-//! who is told what of a deal, `noise` how much else they can be made to read, `sheet` the past scores,
-//! and `saved` what outlives the process.
+//! `seats` has who comes and goes, `play` the turns, `bots` their moves and hints, `clock` all that
+//! time decides, `narrator` who is told what of a deal, `noise` how much else they can be made to
+//! read, `sheet` the past scores, and `saved` what outlives the process.
 
 mod audience;
+mod bots;
 mod clock;
 mod narrator;
 mod noise;

@@ -1,12 +1,12 @@
-//! The turns of a game: asking people, asking bots, and taking their answers.
+//! The turns of a game: whose it is, asking them, and taking the answer.
 
 use rand::RngExt;
 
+use super::bots::Hint;
 use super::{Context, Table, by_seat};
 use crate::engine::{ConnId, Time};
-use crate::tarot::bot::{self, Budget, Level};
-use crate::tarot::rules::{Action, Deal, Illegal, Knowledge, Layout, Phase, Seat, Settlement};
-use crate::tarot::server::{Decision, Out, Refusal, Thinking, ThoughtId};
+use crate::tarot::rules::{Action, Deal, Illegal, Layout, Phase, Seat, Settlement};
+use crate::tarot::server::{Out, Refusal, ThoughtId};
 use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
 use crate::tarot::{FinishedDeal, ServerEvent};
 
@@ -20,15 +20,8 @@ pub(super) struct Turn {
     pub delegated: bool,
     /// The seats whose connection has dropped during it.
     pub dropped: [bool; Seat::MAX],
-    thought: Option<ThoughtId>,
-    hint: Option<Hint>,
-}
-
-/// One is thought of for each question, however often it is asked for.
-#[derive(Clone, Copy, Debug)]
-enum Hint {
-    Coming(ThoughtId),
-    Ready(Action),
+    pub thought: Option<ThoughtId>,
+    pub hint: Option<Hint>,
 }
 
 impl Turn {
@@ -46,19 +39,6 @@ impl Table {
     pub fn ask_again(&self, conn: ConnId, out: &mut Out<'_>) {
         if let Some(seat) = self.audience.seat_of(conn) {
             self.ask(seat, out);
-        }
-    }
-
-    /// Takes the outcome of a thought, if it is still wanted.
-    pub fn decided(&mut self, decision: Decision, cx: &mut Context<'_, '_>) {
-        let Some(known) = self.mover_knowledge() else { return };
-        let legal = decision.action.filter(|&action| known.check(action).is_ok());
-        let action = |level| legal.unwrap_or_else(|| cheap_move(&known, level, self.bot_seed));
-        if self.turn.thought == Some(decision.id) {
-            self.play_for(known.seat(), action(self.setup.level), cx);
-            self.advance(cx);
-        } else if matches!(self.turn.hint, Some(Hint::Coming(id)) if id == decision.id) {
-            self.give_hint(known.seat(), action(Level::Hard), cx);
         }
     }
 
@@ -106,20 +86,6 @@ impl Table {
         Ok(())
     }
 
-    pub(super) fn hint(&mut self, seat: Seat, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
-        self.owed(seat).ok_or(Refusal::NotAsked)?;
-        let known = self.mover_knowledge().ok_or(Refusal::AskedToPlayAgain)?;
-        match self.turn.hint {
-            Some(Hint::Coming(_)) => {}
-            Some(Hint::Ready(action)) => self.give_hint(seat, action, cx),
-            None => match Thinking::ask(cx, &known, Level::Hard, self.bot_seed) {
-                Some(id) => self.turn.hint = Some(Hint::Coming(id)),
-                None => self.give_hint(seat, cheap_move(&known, Level::Hard, self.bot_seed), cx),
-            },
-        }
-        Ok(())
-    }
-
     /// Plays on until a person or a thought must be waited for. With no person present, nothing
     /// moves, so this never runs past one round of the table and the taker's steps.
     ///
@@ -138,15 +104,7 @@ impl Table {
                 self.start_deal(cx);
                 continue;
             };
-            self.turn.delegated = true;
-            self.turn.thought = Thinking::ask(cx, &known, self.setup.level, self.bot_seed);
-            if self.turn.thought.is_none() {
-                self.play_for(
-                    known.seat(),
-                    cheap_move(&known, self.setup.level, self.bot_seed),
-                    cx,
-                );
-            }
+            self.delegate(&known, cx);
         }
     }
 
@@ -191,11 +149,7 @@ impl Table {
         self.open_turn(cx);
     }
 
-    fn play_for(&mut self, seat: Seat, action: Action, cx: &mut Context<'_, '_>) {
-        self.play(seat, action, cx).expect("a bot's move is legal");
-    }
-
-    fn play(
+    pub(super) fn play(
         &mut self,
         seat: Seat,
         action: Action,
@@ -269,19 +223,4 @@ impl Table {
         out.send(conn, ServerLine::Order(topic, Some(seat)));
         out.send(conn, ServerLine::ask(topic));
     }
-
-    fn give_hint(&mut self, seat: Seat, action: Action, cx: &mut Context<'_, '_>) {
-        self.turn.hint = Some(Hint::Ready(action));
-        let asker = self.audience.conn(seat).filter(|_| !self.turn.delegated);
-        cx.out.broadcast(asker, ServerLine::Hint(action.into()));
-    }
-
-    fn mover_knowledge(&self) -> Option<Knowledge> {
-        let deal = self.deal.as_ref()?;
-        Some(deal.knowledge(deal.turn()?))
-    }
-}
-
-fn cheap_move(known: &Knowledge, level: Level, seed: u64) -> Action {
-    bot::decide(known, level, Budget::ZERO, seed).expect("it is this seat's turn")
 }

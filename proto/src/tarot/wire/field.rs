@@ -1,11 +1,10 @@
-//! The words that lines are made of. Each kind is read and written in one place.
+//! The fields that lines are made of: how one is declared, read and written.
 
 use alloc::vec::Vec;
-use core::net::IpAddr;
 
-use super::{BadName, BySeat, Name};
-use crate::engine::{Encode, Printable};
-use crate::tarot::rules::{Bid, Card, Cards, Contract, Players, Points, Seat};
+use super::BadName;
+use crate::engine::Encode;
+use crate::tarot::rules::Card;
 
 /// Why a line cannot be read. It displays as a sentence for its sender.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,6 +70,11 @@ impl<'a> Words<'a> {
             *self = ahead;
         }
         found
+    }
+
+    /// Takes all that is left.
+    pub fn rest(&mut self) -> &'a str {
+        core::mem::take(&mut self.0)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -180,121 +184,3 @@ macro_rules! fields {
 }
 
 pub(super) use {fields, keywords};
-
-/// Implements [`Field`] for values of one word: what is expected, how to read it, how to write it.
-macro_rules! single_words {
-    ($($type:ty: $expected:literal, $read:expr, |$value:ident| $word:expr;)*) => {$(
-        impl Field<'_> for $type {
-            fn read(words: &mut Words<'_>) -> Result<Self, BadLine> {
-                words.convert($expected, $read)
-            }
-
-            #[inline]
-            fn write(&self, line: &mut Vec<u8>) {
-                let $value = *self;
-                write_word(line, $word);
-            }
-        }
-    )*};
-}
-
-single_words! {
-    u8: "a number", number, |value| itoa::Buffer::new().format(value);
-    u32: "a number", number, |value| itoa::Buffer::new().format(value);
-    u64: "a number", number, |value| itoa::Buffer::new().format(value);
-    IpAddr: "an address", number, |ip| format_args!("{ip}");
-    i32: "a number", number, |value| itoa::Buffer::new().format(value);
-    Points: "card points", number, |points| format_args!("{points}");
-    Card: "a card from 0 to 77", |word| Card::new(number(word)?),
-        |card| itoa::Buffer::new().format(card.number());
-    Seat: "a place from 1 to 5", |word| Seat::from_place(number(word)?),
-        |seat| [b'0' + seat.place() as u8];
-    Players: "3, 4 or 5 players", |word| Players::new(number(word)?),
-        |players| [b'0' + players.count() as u8];
-    Bid: "PASSE, PRISE, GARDE, SANS or CONTRE", bid, |bid| bid.name();
-    Contract: "PRISE, GARDE, SANS or CONTRE", |word| word.parse().ok(), |contract| contract.name();
-    bool: "YES or NO", |word| [false, true].into_iter().find(|&b| yes_no(b).eq_ignore_ascii_case(word)),
-        |yes| yes_no(yes);
-}
-
-fn number<T: core::str::FromStr>(word: &str) -> Option<T> {
-    word.parse().ok()
-}
-
-fn bid(word: &str) -> Option<Bid> {
-    Bid::ALL.into_iter().find(|bid| bid.name().eq_ignore_ascii_case(word))
-}
-
-fn yes_no(yes: bool) -> &'static str {
-    if yes { "YES" } else { "NO" }
-}
-
-impl Field<'_> for Name {
-    fn read(words: &mut Words<'_>) -> Result<Self, BadLine> {
-        Ok(words.next().unwrap_or_default().parse()?)
-    }
-
-    fn write(&self, line: &mut Vec<u8>) {
-        write_word(line, self.as_bytes());
-    }
-}
-
-/// The rest of the line, as free text. It is written harmless, and read as it came.
-impl<'a> Field<'a> for &'a str {
-    fn read(words: &mut Words<'a>) -> Result<Self, BadLine> {
-        Ok(core::mem::take(&mut words.0))
-    }
-
-    fn write(&self, line: &mut Vec<u8>) {
-        if !self.is_empty() {
-            write_word(line, format_args!("{}", Printable(self)));
-        }
-    }
-}
-
-/// The rest of the line, where `-` is a filler.
-impl Field<'_> for Cards {
-    fn read(words: &mut Words<'_>) -> Result<Self, BadLine> {
-        let mut cards = Cards::EMPTY;
-        while !words.is_empty() {
-            match words.read()? {
-                Some(card) if cards.contains(card) => return Err(BadLine::Twice(card)),
-                Some(card) => cards = cards.with(card),
-                None => {}
-            }
-        }
-        Ok(cards)
-    }
-
-    fn write(&self, line: &mut Vec<u8>) {
-        self.iter().for_each(|card| card.write(line));
-    }
-}
-
-impl<'a, T: Field<'a>> Field<'a> for Option<T> {
-    fn read(words: &mut Words<'a>) -> Result<Self, BadLine> {
-        if words.accept("-") { Ok(None) } else { words.read().map(Some) }
-    }
-
-    #[inline]
-    fn write(&self, line: &mut Vec<u8>) {
-        match self {
-            Some(value) => value.write(line),
-            None => write_word(line, "-"),
-        }
-    }
-}
-
-impl<'a, T: Field<'a> + Copy> Field<'a> for BySeat<T> {
-    fn read(words: &mut Words<'a>) -> Result<Self, BadLine> {
-        let mut slots = [None; Seat::MAX];
-        for slot in &mut slots {
-            *slot = words.read()?;
-        }
-        Ok(slots)
-    }
-
-    fn write(&self, line: &mut Vec<u8>) {
-        self.iter().for_each(|slot| slot.write(line));
-    }
-}

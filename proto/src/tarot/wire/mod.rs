@@ -20,6 +20,7 @@ mod lines;
 mod lobby;
 mod name;
 mod saved;
+mod values;
 
 pub use deal::{Announcement, Chien, Choices, Ending, SheetRow, Topic, Verdict, Working};
 pub use field::BadLine;
