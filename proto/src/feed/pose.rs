@@ -49,9 +49,10 @@ impl Pose {
     }
 
     /// The pose a `fraction` of the way to `other`, turning the short way round.
+    #[inline]
     pub fn toward(self, other: Pose, fraction: f32) -> Pose {
         let turn = f32::from(other.rotation.wrapping_sub(self.rotation) as i8) * fraction;
-        let rotation = self.rotation.wrapping_add_signed(libm::roundf(turn) as i8);
+        let rotation = self.rotation.wrapping_add_signed((turn + 0.5f32.copysign(turn)) as i8);
         Pose { rotation, ..self.moved(self.offset_to(other).map(|offset| offset * fraction)) }
     }
 }

@@ -38,11 +38,13 @@ impl Trail {
     }
 
     /// The pose at `time`, or the nearest that is known. None if it never moved.
+    #[inline]
     pub fn at(&self, time: Time) -> Option<Pose> {
         let next = self.0.partition_point(|&(at, _)| at <= time);
         match (next.checked_sub(1).map(|before| self.0[before]), self.0.get(next).copied()) {
             (Some((start, from)), Some((end, to))) => {
-                Some(from.toward(to, (time - start).div_duration_f32(end - start)))
+                let since = |time: Time| (time.as_nanos() - start.as_nanos()) as f32;
+                Some(from.toward(to, since(time) / since(end)))
             }
             (before, after) => before.or(after).map(|(_, pose)| pose),
         }

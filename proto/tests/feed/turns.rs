@@ -21,9 +21,14 @@ struct March {
     rocks: Vec<EntityId>,
     marching: bool,
     parts: usize,
+    leavers: usize,
 }
 
 impl Game for March {
+    fn leaving(&mut self, _: &mut World, _: ClientId) {
+        self.leavers += 1;
+    }
+
     fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
         let Some(&rock) = self.rocks.get(part).filter(|_| self.marching) else { return false };
         self.parts += 1;
@@ -157,6 +162,36 @@ fn a_change_between_two_large_views_destroys_nothing_that_both_hold() {
     pair.edit(|_, world| world.set_view(ClientId(1), View::Room(Room(0)))).unwrap();
     assert_eq!(pair.tick(), (1, Some(ReplicaEvent::Loaded)));
     assert_eq!((pair.seen(), pair.server.machine().stats().views), (MANY, 1));
+}
+
+#[test]
+fn a_crowd_that_leaves_at_once_is_all_seen_out_even_by_a_server_that_stops() {
+    for stops in [false, true] {
+        let mut pair = Pair::new(View::Nothing);
+        let (now, addr) = (pair.now, ([127, 0, 0, 1], 9).into());
+        let conns =
+            [(); 30].map(|()| pair.server.accept(now, Service::MAIN, addr, FRAMING).unwrap());
+        conns.iter().for_each(|&conn| pair.server.receive(now, conn, b"\x05\0\0\x01\0\0\0"));
+        pair.edit(|game, world| {
+            let mut owners = game.rocks.iter().zip((2..32).cycle());
+            owners.try_for_each(|(&rock, client)| world.transfer(rock, Some(ClientId(client))))?;
+            (0..MANY).try_for_each(|at| {
+                let hero = world.spawn(&HERO, Default::default())?;
+                world.transfer(hero, Some(ClientId(2 + at as u64 % 30)))
+            })
+        })
+        .unwrap();
+        pair.tick();
+        conns[..20].iter().for_each(|&conn| pair.server.broken(now, conn));
+        assert!((1..20).contains(&pair.server.machine().game().leavers));
+        if stops {
+            pair.server.stop(now);
+        }
+        pair.tick();
+        let gone = if stops { 30 } else { 20 };
+        assert_eq!(pair.server.machine().game().leavers, gone);
+        assert_eq!(pair.server.machine().stats().entities, 2 * MANY - gone * MANY / 30);
+    }
 }
 
 #[test]

@@ -69,6 +69,7 @@ impl Remote {
     }
 
     /// Where to draw it at a [view time](super::Replica::view_time).
+    #[inline]
     pub fn pose_at(&self, time: Time) -> Pose {
         self.predicted.or_else(|| self.trail.at(time)).unwrap_or(self.latest)
     }

@@ -1,7 +1,6 @@
 //! Joining, resuming and leaving.
 
 use alloc::string::ToString;
-use alloc::vec::Vec;
 use core::fmt::Display;
 use core::mem;
 use core::net::IpAddr;
@@ -10,8 +9,9 @@ use rand::RngExt;
 
 use super::session::{Phase, Use};
 use super::{Game, Joiner, Out, Server, ServerEvent};
-use crate::engine::{Bucket, ConnId, Printable, Time};
+use crate::engine::{ConnId, Printable, Time};
 use crate::feed::ClientId;
+use crate::feed::buckets::Buckets;
 use crate::feed::wire::{MAX_DATA, Reason, ToClient, Token, Version};
 
 /// A client's place at the server, which may outlast its connection.
@@ -23,7 +23,7 @@ pub struct Seat {
     /// The end of its grace period, while it is away.
     away_until: Option<Time>,
     /// What is left of its rates while it is away, so that resuming does not refill them.
-    buckets: Vec<(Use, Bucket)>,
+    buckets: Buckets<Use>,
 }
 
 impl<G: Game> Server<G> {
@@ -63,7 +63,13 @@ impl<G: Game> Server<G> {
         }
         let token = self.tokens.random();
         self.by_token.insert(token, client);
-        let seat = Seat { conn: None, ip: peer.ip(), token, away_until: None, buckets: Vec::new() };
+        let seat = Seat {
+            conn: None,
+            ip: peer.ip(),
+            token,
+            away_until: None,
+            buckets: Buckets::default(),
+        };
         self.seats.insert(client, seat);
         self.world.add_client();
         self.seat(conn, client, false, out);
@@ -108,7 +114,7 @@ impl<G: Game> Server<G> {
         let Phase::Playing(client) = session.phase else { return };
         self.world.disconnect(client);
         if !may_resume || session.version == Version::One {
-            return self.depart(client, out);
+            return self.see_out(client, out);
         }
         let until = self.world.now() + self.world.config().grace;
         let seat = self.seat_mut(client);
@@ -120,12 +126,30 @@ impl<G: Game> Server<G> {
     /// Ends a client that has no connection.
     pub(super) fn depart(&mut self, client: ClientId, out: &mut Out<'_>) {
         self.end_absence(client);
+        self.leavers.remove(&client);
         let seat = self.seats.remove(&client).expect("a client leaves once");
         self.by_token.remove(&seat.token);
         self.gate.release(seat.ip);
         self.game.leaving(&mut self.world, client);
         self.world.remove_client(client);
         out.emit(ServerEvent::Left(client));
+    }
+
+    /// Has all who wait for it depart now, as a server that stops has no more turns.
+    pub(super) fn depart_leavers(&mut self, out: &mut Out<'_>) {
+        while let Some(client) = self.leavers.pop_first() {
+            self.depart(client, out);
+        }
+    }
+
+    /// Has a client depart: in a later turn, if a crowd's leaving has used this one up.
+    fn see_out(&mut self, client: ClientId, out: &mut Out<'_>) {
+        if self.world.effort().has_time() {
+            return self.depart(client, out);
+        }
+        self.seat_mut(client).conn = None;
+        self.by_token.remove(&self.seats[&client].token);
+        self.leavers.insert(client);
     }
 
     fn resume(&mut self, conn: ConnId, client: ClientId, out: &mut Out<'_>) {

@@ -34,6 +34,8 @@ pub struct Server<G> {
     by_token: KeyedMap<Token, ClientId>,
     /// When each grace period ends.
     absences: BTreeSet<(Time, ClientId)>,
+    /// Those who are gone for good, and whom the game has yet to hear of.
+    leavers: BTreeSet<ClientId>,
     tokens: Random,
     next_tick: Time,
     /// While the game is in the midst of a tick: its time, and the next part.
@@ -74,6 +76,7 @@ impl<G: Game> Server<G> {
             seats: BTreeMap::new(),
             by_token: KeyedMap::with_hasher(seed.hasher()),
             absences: BTreeSet::new(),
+            leavers: BTreeSet::new(),
             tokens: seed.derive("tokens").random(),
             next_tick: Time::ZERO,
             playing: None,
@@ -139,7 +142,10 @@ impl<G: Game> Server<G> {
             CloseReason::TooLong | CloseReason::Malformed => {
                 self.dismiss(conn, Reason::Malformed, &why, out);
             }
-            CloseReason::Stopping => self.dismiss(conn, Reason::Stopping, &why, out),
+            CloseReason::Stopping => {
+                self.dismiss(conn, Reason::Stopping, &why, out);
+                self.depart_leavers(out);
+            }
             _ => self.end_session(conn, true, out),
         }
     }
@@ -168,7 +174,8 @@ impl<G: Game> Machine for Server<G> {
             }
             Input::Closed { conn, why } => self.closed(conn, why, out),
             Input::Timer => self.on_timer(now, out),
-            Input::Datagram { .. } | Input::Stop => {}
+            Input::Stop => self.depart_leavers(out),
+            Input::Datagram { .. } => {}
         }
     }
 
@@ -178,7 +185,9 @@ impl<G: Game> Machine for Server<G> {
     }
 
     fn deadline(&self) -> Option<Time> {
-        if self.world.has_news() || self.playing.is_some() || !self.too_slow.is_empty() {
+        let is_settled =
+            self.playing.is_none() && self.too_slow.is_empty() && self.leavers.is_empty();
+        if self.world.has_news() || !is_settled {
             return Some(self.world.now());
         }
         let absence = self.absences.first().map(|&(end, _)| end);

@@ -39,7 +39,8 @@ impl<G: Game> Server<G> {
             }
             (Phase::Playing(_), ToServer::Sync { stamp }) => {
                 // It would only measure the backlog, and add to it.
-                if session.spend(now, Use::Sync, self.world.config().requests) && out.room(conn) > 0
+                if session.buckets.spend(now, Use::Sync, self.world.config().requests)
+                    && out.room(conn) > 0
                 {
                     out.send(conn, ToClient::Clock { stamp, time: micros(now) });
                 }
@@ -78,7 +79,7 @@ impl<G: Game> Server<G> {
                 let rule = G::COMMANDS.iter().find(declared).ok_or(Malformed)?;
                 let (session, now) = (&mut self.sessions[asker.conn], self.world.now());
                 let seen = session.seen.take();
-                let in_time = session.spend(now, Use::Command(command), rule.rate);
+                let in_time = session.buckets.spend(now, Use::Command(command), rule.rate);
                 in_time.then(|| self.call(asker, seen, None, rule, data)).flatten()
             }
             ToServer::Claim { entity } => self.claim(asker, entity),
@@ -109,7 +110,7 @@ impl<G: Game> Server<G> {
             Caller::Owner => owned && self.world.spend(id, rpc, rule.rate),
             Caller::Viewer => {
                 let what = Use::Rpc { template: template.id(), rpc };
-                self.sessions[asker.conn].spend(self.world.now(), what, rule.rate)
+                self.sessions[asker.conn].buckets.spend(self.world.now(), what, rule.rate)
             }
         };
         allowed.then(|| self.call(asker, seen, Some(id), rule, data))?
@@ -135,7 +136,7 @@ impl<G: Game> Server<G> {
 
     fn claim(&mut self, asker: Asker, id: EntityId) -> Option<()> {
         let (client, rate) = (asker.client, self.world.config().requests);
-        let in_time = self.sessions[asker.conn].spend(self.world.now(), Use::Claim, rate);
+        let in_time = self.sessions[asker.conn].buckets.spend(self.world.now(), Use::Claim, rate);
         let entity = self.world.entity(id).filter(|_| self.world.sees(client, id))?;
         if entity.owner() == Some(client) {
             return None;

@@ -1,13 +1,13 @@
 //! One connection: how far it has come, and whether it is still alive.
 
-use alloc::vec::Vec;
 use core::net::SocketAddr;
 
 use tinyvec::ArrayVec;
 
 use super::{Game, Out, Server};
-use crate::engine::{Bucket, ConnId, Rate, Time};
+use crate::engine::{ConnId, Time};
 use crate::feed::ClientId;
+use crate::feed::buckets::Buckets;
 use crate::feed::wire::{Reason, ToClient, Version, micros};
 
 /// A slow reader's system takes nothing more until it has read a whole buffer, so it can seem dead
@@ -28,7 +28,7 @@ pub struct Session {
     pinged: bool,
     /// When the pings that it has yet to answer were sent.
     pings: ArrayVec<[Time; 8]>,
-    pub buckets: Vec<(Use, Bucket)>,
+    pub buckets: Buckets<Use>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,16 +59,8 @@ impl Session {
             taken_when_behind: None,
             pinged: false,
             pings: ArrayVec::new(),
-            buckets: Vec::new(),
+            buckets: Buckets::default(),
         }
-    }
-
-    pub fn spend(&mut self, now: Time, what: Use, rate: Rate) -> bool {
-        let at = self.buckets.iter().position(|&(other, _)| other == what).unwrap_or_else(|| {
-            self.buckets.push((what, Bucket::default()));
-            self.buckets.len() - 1
-        });
-        self.buckets[at].1.take(now, rate, 1)
     }
 
     /// When the ping that `timestamp` echoes was sent, if it echoes one.

@@ -42,6 +42,8 @@ impl<G: Game> Server<G> {
                     Phase::Playing(client) => self.ping(now, conn, client, out),
                     _ => self.dismiss(conn, Reason::TimedOut, &"it did not join in time", out),
                 }
+            } else if let Some(&client) = self.leavers.first() {
+                self.depart(client, out);
             } else if let Some(&(_, client)) = self.absences.first().filter(|it| it.0 <= now) {
                 self.depart(client, out);
             } else {

@@ -16,15 +16,15 @@ pub use to_server::ToServer;
 use crate::engine::Time;
 
 /// The longest packet.
-pub const MAX_PACKET: usize = 16 << 10;
+pub(super) const MAX_PACKET: usize = 16 << 10;
 /// The longest arguments, value or credentials: what fits a packet after any header.
 pub const MAX_DATA: usize = MAX_PACKET - 32;
 /// The RPC that moves an entity, and the first that is not a game's.
-pub const MOVE: u8 = 240;
+pub(super) const MOVE: u8 = 240;
 /// The RPC that tells a client whether it owns an entity.
-pub const OWNERSHIP: u8 = 241;
+pub(super) const OWNERSHIP: u8 = 241;
 /// The first command that is a game's.
-pub const FIRST_GAME_COMMAND: u8 = 128;
+pub(super) const FIRST_GAME_COMMAND: u8 = 128;
 
 /// The secret with which a client resumes.
 pub type Token = [u8; 16];

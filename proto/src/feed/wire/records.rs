@@ -77,7 +77,7 @@ impl Codes {
         self.long.push(Code::default());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, entity: usize, from: Placement, to: Placement) {
         let deltas: [i32; 3] =
             array::from_fn(|axis| to.coordinates[axis].wrapping_sub(from.coordinates[axis]));
@@ -180,9 +180,9 @@ impl Draft<'_> {
     #[inline(always)]
     fn push_short(&mut self, slot: usize, short: u32) {
         let (gap, len) = (slot - self.next_slot, short_len(short));
-        let record = u64::from(short) | (u64::from(gap > 0) * u64::from(GAP));
+        let record = short | (u32::from(gap > 0) * u32::from(GAP));
         let room = &mut self.buf[self.len % MAX_PACKET..];
-        room[..4].copy_from_slice(&record.to_le_bytes()[..4]);
+        room[..4].copy_from_slice(&record.to_le_bytes());
         room[len] = gap as u8;
         self.len += len + usize::from(gap > 0);
         if gap >= 0x80 {
@@ -191,17 +191,25 @@ impl Draft<'_> {
         self.next_slot = slot + 1;
     }
 
-    /// Adds the next slots in a row, unless one of them has no short form.
+    /// Adds the next 64 slots, unless one of them has no short form.
     #[inline(always)]
     fn push_run(&mut self, members: &[u32], shorts: &[u32]) -> bool {
-        let (mut len, mut flags) = (self.len, 0);
+        let (Some(members), Some(room)) =
+            (members.first_chunk::<64>(), self.buf[self.len..].first_chunk_mut::<260>())
+        else {
+            return false;
+        };
+        // A byte holds where each record starts, so that needs no bounds check.
+        let (mut start, mut len, mut flags) = (0u8, 0, 0);
         for &member in members {
             let short = shorts[member as usize];
-            self.buf[len % MAX_PACKET..][..4].copy_from_slice(&short.to_le_bytes());
-            (len, flags) = (len + short_len(short), flags | short);
+            start = start.wrapping_add(len);
+            room[usize::from(start)..][..4].copy_from_slice(&short.to_le_bytes());
+            (len, flags) = (short_len(short) as u8, flags | short);
         }
         if is_short(flags) {
-            (self.len, self.next_slot) = (len, self.next_slot + members.len());
+            self.len += usize::from(start) + usize::from(len);
+            self.next_slot += members.len();
         }
         is_short(flags)
     }

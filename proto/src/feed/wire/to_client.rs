@@ -82,7 +82,7 @@ pub enum Reason {
 
 impl Reason {
     /// Whether a client that was playing does well to dial again.
-    pub fn is_passing(self) -> bool {
+    pub(in crate::feed) fn is_passing(self) -> bool {
         matches!(self, Reason::Full | Reason::TimedOut | Reason::TooSlow | Reason::Stopping)
     }
 }

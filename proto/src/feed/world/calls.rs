@@ -135,7 +135,7 @@ impl World {
             };
             for watcher in &entity.watchers {
                 let links = &self.scenes[watcher.scene as usize].links;
-                self.post.effort.spend((4 + links.len()) * STEP);
+                self.post.effort.spend(ENTITY + links.len() * STEP);
                 for &link in links {
                     let (link, slot) = (&mut self.links[link], watcher.slot as usize);
                     let wanted = link.version >= Version::Two && entity.shows(value, link.client);
@@ -181,6 +181,7 @@ impl World {
             Told::AllBut(left_out) => {
                 for at in 0..self.entities[index].watchers.len() {
                     let watcher = self.entities[index].watchers[at];
+                    self.post.effort.spend(ENTITY);
                     for at in 0..self.scenes[watcher.scene as usize].links.len() {
                         let link = self.scenes[watcher.scene as usize].links[at];
                         if Some(self.links[link].client) != left_out {

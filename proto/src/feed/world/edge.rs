@@ -21,7 +21,8 @@ impl World {
         let located = self.locate(self.scenes[index].view).and_then(|(_, sphere)| sphere);
         let (scene, sphere) = (&mut self.scenes[index], located.unwrap_or(before));
         let (room, shift) = (scene.room, distance_squared(before.centre, sphere.centre));
-        scene.slack -= (libm::sqrtf(shift) + self.longest_step) * ROUNDING;
+        let drift = (libm::sqrtf(shift) + self.longest_step) * ROUNDING;
+        scene.slack -= drift;
         if (scene.slack <= 0.0 || scene.slack.is_nan()) && !self.see_off(index, before, sphere) {
             self.scenes[index].slack = 0.0;
             // The view may turn back before the next call.
@@ -32,7 +33,7 @@ impl World {
         self.rooms.move_scene(room, before, sphere, index);
         let were_offered = self.movers == Movers::Few && sphere == before;
         if !were_offered && !before.admits(self.grid.extent(room).furthest_from(before.centre)) {
-            self.see_in(index, before, sphere);
+            self.see_in(index, before, sphere, drift);
         }
         true
     }
@@ -66,9 +67,12 @@ impl World {
         is_all
     }
 
-    /// Whatever was inside at the last tick is a member already, so few need looking up.
-    fn see_in(&mut self, index: usize, before: Sphere, sphere: Sphere) {
+    /// Whatever was inside at the last tick is a member already. Nothing has come nearer by more
+    /// than `drift`, so only those that close to the edge need a second look.
+    fn see_in(&mut self, index: usize, before: Sphere, sphere: Sphere, drift: f32) {
         let mut found = mem::take(&mut self.scratch.found);
+        let inner = greater(sphere.radius / ROUNDING - drift, 0.0);
+        let [inner, outer] = [inner, sphere.radius].map(|radius| radius * radius);
         self.grid.visit(self.scenes[index].room, sphere.centre, sphere.radius, |cell| {
             let was_inside = before.admits(cell.extent.furthest_from(before.centre));
             self.post.effort.spend(VISIT / 8);
@@ -79,12 +83,15 @@ impl World {
             self.post.effort.spend(cell.entries.len() * STEP);
             // A few at a time and with no branch, as most entries are inside or out at random.
             for entries in cell.entries.chunks(64) {
-                let mut entering = entries.iter().rev().fold(0u64, |bits, entry| {
-                    bits << 1 | u64::from(sphere.admits(entry.now) & !before.admits(entry.before))
-                });
-                while entering != 0 {
-                    found.push(entries[entering.trailing_zeros() as usize].entity as usize);
-                    entering &= entering - 1;
+                let mut rim = 0u64;
+                for entry in entries.iter().rev() {
+                    let distance = distance_squared(sphere.centre, entry.now);
+                    rim = rim << 1 | u64::from((inner <= distance) & (distance <= outer));
+                }
+                while rim != 0 {
+                    let entry = &entries[rim.trailing_zeros() as usize];
+                    found.extend((!before.admits(entry.before)).then_some(entry.entity as usize));
+                    rim &= rim - 1;
                 }
             }
         });

@@ -10,7 +10,7 @@ pub const WRITE: usize = 8_000;
 /// Looking at a scene or a link, or at which views reach a position.
 pub const VISIT: usize = 400;
 /// Changing an entity that is not in the cache, or encoding a packet.
-pub const ENTITY: usize = 60;
+pub const ENTITY: usize = 80;
 /// A step of a loop over slots, links or entries.
 pub const STEP: usize = 4;
 

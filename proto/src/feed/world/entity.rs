@@ -7,7 +7,8 @@ use core::fmt;
 use tinyvec::TinyVec;
 
 use super::grid::Spot;
-use crate::engine::{Bucket, Time};
+use crate::engine::Time;
+use crate::feed::buckets::Buckets;
 use crate::feed::trail::Trail;
 use crate::feed::{Audience, ClientId, Data, EntityId, Pose, Property, Room, Rule, Template};
 
@@ -48,7 +49,7 @@ pub struct Details {
     /// In order.
     pub hidden_from: Vec<ClientId>,
     /// What is left of its owner's rates, by RPC.
-    pub buckets: Vec<(u8, Bucket)>,
+    pub buckets: Buckets<u8>,
     pub trail: Trail,
 }
 

@@ -16,7 +16,7 @@ const SPARE_CELLS: usize = 1024;
 pub struct Grid {
     cells_per_unit: f32,
     cells: Slab<Cell>,
-    by_place: KeyedMap<(Room, [i32; 3]), usize>,
+    by_place: KeyedMap<u128, usize>,
     rooms: KeyedMap<Room, Floor>,
     changed: Vec<usize>,
     spare: Vec<Vec<Entry>>,
@@ -137,7 +137,7 @@ impl Grid {
         }
         for x in xs {
             for y in ys.clone() {
-                let cells = zs.clone().filter_map(|z| self.by_place.get(&(room, [x, y, z])));
+                let cells = zs.clone().filter_map(|z| self.by_place.get(&key(room, [x, y, z])));
                 cells.for_each(|&cell| each(&self.cells[cell]));
             }
         }
@@ -160,7 +160,7 @@ impl Grid {
 
     fn insert(&mut self, room: Room, entry: Entry) -> Spot {
         let place = self.place(entry.now);
-        let cell = self.by_place.get(&(room, place)).copied();
+        let cell = self.by_place.get(&key(room, place)).copied();
         let cell = cell.unwrap_or_else(|| self.open(room, place));
         let Cell { entries, extent, .. } = &mut self.cells[cell];
         extent.include(entry.now);
@@ -186,13 +186,13 @@ impl Grid {
         let cell =
             self.cells.insert(Cell { entries, changed, extent, room, place, index_on_floor });
         floor.cells.push(cell);
-        self.by_place.insert((room, place), cell);
+        self.by_place.insert(key(room, place), cell);
         cell
     }
 
     fn close(&mut self, cell: usize) {
         let Cell { entries, room, place, index_on_floor, .. } = self.cells.remove(cell);
-        self.by_place.remove(&(room, place));
+        self.by_place.remove(&key(room, place));
         if self.spare.len() < SPARE_CELLS {
             self.spare.push(entries);
         }
@@ -204,4 +204,10 @@ impl Grid {
             None => {}
         }
     }
+}
+
+/// One number, which hashes in half the time of its parts.
+#[inline]
+fn key(room: Room, place: [i32; 3]) -> u128 {
+    place.into_iter().fold(room.0.into(), |key, cell| key << 32 | u128::from(cell.cast_unsigned()))
 }

@@ -112,9 +112,8 @@ impl World {
         if self.movers == Movers::Most && self.due.contains(index) {
             scene.moved.insert(slot);
         }
-        self.post
-            .effort
-            .spend(ENTITY + scene.links.len() * STEP + (entity.watchers.len() - at) / 4);
+        let shifted = entity.watchers.len() - at;
+        self.post.effort.spend(2 * ENTITY + scene.links.len() * STEP + shifted / 2);
         for &link in &scene.links {
             let link = &mut self.links[link];
             if !entity.is_hidden_from(link.client) {
@@ -130,7 +129,7 @@ impl World {
         let (slot, scene) = (entity.watchers.remove(at).slot as usize, &mut self.scenes[scene]);
         scene.vacate(slot);
         let shifted = entity.watchers.len() - at;
-        self.post.effort.spend(2 * ENTITY + scene.links.len() * STEP + shifted / 4);
+        self.post.effort.spend(4 * ENTITY + scene.links.len() * STEP + shifted / 2);
         let mut parcel = None;
         for &link in &scene.links {
             let link = &mut self.links[link];

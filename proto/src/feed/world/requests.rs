@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use super::World;
-use crate::engine::{Bucket, Rate};
+use crate::engine::Rate;
 use crate::feed::wire::{ToClient, Version};
 use crate::feed::{ClientId, EntityId, Pose};
 
@@ -11,12 +11,7 @@ impl World {
     /// Takes one use of `rpc` from the rate that an entity's owners share.
     pub(in crate::feed) fn spend(&mut self, id: EntityId, rpc: u8, rate: Rate) -> bool {
         let Ok(index) = self.index(id) else { return false };
-        let buckets = &mut self.entities[index].details().buckets;
-        let at = buckets.iter().position(|&(other, _)| other == rpc).unwrap_or_else(|| {
-            buckets.push((rpc, Bucket::default()));
-            buckets.len() - 1
-        });
-        buckets[at].1.take(self.now, rate, 1)
+        self.entities[index].details().buckets.spend(self.now, rpc, rate)
     }
 
     /// Ends an owner's move at `pose`, and corrects it unless that is what it `wanted`.

@@ -166,7 +166,7 @@ impl World {
             let (tick, memory) = (self.config.tick.into(), self.config.rewind.into());
             let pace = Pace { tick, memory, grain: Time::ZERO };
             entity.details().trail.record(self.ticked_at, [from, to], pace);
-            self.post.effort.spend(2 * ENTITY);
+            self.post.effort.spend(3 * ENTITY);
         }
         let cell = entity.spot.cell;
         let displaced = self.grid.shift(&mut entity.spot, to.position);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use oudler_runtimes::proto::engine::{ConnId, Encode, Endpoint, Engine, Service};
+use oudler_runtimes::proto::engine::{ConnId, Encode, Endpoint, Engine, Service, Wire};
 use oudler_runtimes::proto::feed::wire::{ToServer, Version};
 use oudler_runtimes::proto::feed::{
     ClientId, Entity, FRAMING, Game, Replica, ReplicaConfig, ReplicaEvent, Server,
@@ -14,6 +14,8 @@ use crate::bench::Rig;
 
 /// As much as a runtime reads from a socket at once.
 const READ_BYTES: usize = 64 << 10;
+/// The wire is grown beforehand, up to this in all, as that is no work of the machine's.
+const WIRE_BYTES: usize = 256 << 20;
 
 pub struct Stage<G: Game> {
     pub rig: Rig<Server<G>>,
@@ -45,10 +47,15 @@ impl<G: Game> Stage<G> {
 
     /// All connect, and then all join at once.
     pub fn join(&mut self, clients: usize) -> anyhow::Result<()> {
+        let world_bytes = self.rig.engine.machine().stats().entities * 32;
+        let room = vec![0; world_bytes.min(WIRE_BYTES / clients.max(1))];
         for _ in 0..clients {
             let conn = self.rig.engine.accept(self.rig.now, Service::MAIN, LOOPBACK, FRAMING);
-            self.conns.push(conn.ok().context("no room for a client")?);
+            let conn = conn.ok().context("no room for a client")?;
+            self.rig.wire.write(conn, &room).ok().context("a broken wire")?;
+            self.conns.push(conn);
         }
+        self.rig.wire.clear();
         let hello = self.watcher.wire.written(self.dialled).to_vec();
         if clients > 0 {
             self.watcher.wire.clear();

@@ -1,0 +1,91 @@
+//! Dialling, greeting, keeping time, and dialling again.
+
+use core::time::Duration;
+
+use super::{Ending, Out, Phase, Replica, ReplicaEvent};
+use crate::engine::{ConnId, Limits, Time};
+use crate::feed::wire::{MAX_PACKET, ToServer, Version, micros};
+
+const FIRST_REDIAL: Duration = Duration::from_millis(100);
+const LONGEST_REDIAL: Duration = Duration::from_secs(3);
+/// The first few Syncs come quickly, for a good estimate soon.
+const QUICK_SYNCS: usize = 4;
+const QUICK_SYNC_INTERVAL: Duration = Duration::from_millis(150);
+const SYNC_INTERVAL: Duration = Duration::from_secs(2);
+
+impl Replica {
+    pub(super) fn conn(&self) -> Option<ConnId> {
+        match self.phase {
+            Phase::Dialling(it) | Phase::Greeting(it) | Phase::Joining(it) | Phase::Playing(it) => {
+                Some(it)
+            }
+            Phase::DialAt(_) | Phase::Ended => None,
+        }
+    }
+
+    pub(super) fn greet(&mut self, conn: ConnId, out: &mut Out<'_>) {
+        let limits = Limits { max_message: MAX_PACKET, pause_reading: false, ..Limits::default() };
+        out.set_limits(conn, limits);
+        out.send(conn, ToServer::Handshake { version: self.config.version as i32 });
+        if self.config.version >= Version::Two {
+            let token = self.seat.map(|(_, token)| token);
+            out.send(conn, ToServer::Join { token, credentials: &self.config.credentials });
+        }
+        self.phase = Phase::Greeting(conn);
+    }
+
+    pub(super) fn on_timer(&mut self, now: Time, out: &mut Out<'_>) {
+        if let Phase::Playing(conn) = self.phase {
+            out.send_batch(conn, &mut self.requests, ..);
+            if self.sync_deadline().is_some_and(|due| due <= now) {
+                out.send(conn, ToServer::Sync { stamp: micros(now) });
+                let quick = self.clock.samples() < QUICK_SYNCS;
+                self.next_sync = now + if quick { QUICK_SYNC_INTERVAL } else { SYNC_INTERVAL };
+            }
+        }
+        self.requests.clear();
+        match self.phase {
+            _ if self.leaving => self.end(now, Ending::Left, out),
+            Phase::DialAt(at) if at <= now => {
+                (self.phase, self.heard_at) = (Phase::Dialling(out.dial(&self.config.server)), now);
+            }
+            _ if self.conn().is_some() && self.heard_at + self.config.silence <= now => {
+                self.end(now, Ending::Silent, out);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn sync_deadline(&self) -> Option<Time> {
+        (self.is_connected() && self.config.version >= Version::Two).then_some(self.next_sync)
+    }
+
+    /// Drops the connection, and dials again if that may help.
+    pub(super) fn end(&mut self, now: Time, why: Ending, out: &mut Out<'_>) {
+        if let Some(conn) = self.conn() {
+            let joined = !matches!(self.phase, Phase::Dialling(_));
+            if why == Ending::Left && joined && self.config.version >= Version::Two {
+                out.send(conn, ToServer::Leave);
+            }
+            out.close(conn);
+        }
+        self.requests.clear();
+        self.leaving = false;
+        let was_playing = self.is_connected();
+        self.lost_at = self.lost_at.or(was_playing.then_some(now));
+        let waited = self.lost_at.map(|since| now - since);
+        match waited.filter(|&waited| why.is_passing() && waited < self.config.give_up_after) {
+            Some(waited) => {
+                self.phase = Phase::DialAt(now + waited.clamp(FIRST_REDIAL, LONGEST_REDIAL));
+                if was_playing {
+                    out.emit(ReplicaEvent::Reconnecting(why));
+                }
+            }
+            None if self.phase == Phase::Ended => {}
+            None => {
+                self.phase = Phase::Ended;
+                out.emit(ReplicaEvent::Ended(why));
+            }
+        }
+    }
+}
