@@ -91,7 +91,7 @@ trees! {
 
     ogc::RegistryConfig {
         plain proven fields pace trusted_pace repeat_memory push_pace max_window introductions
-        token_life tombstones work_per_turn
+        waiting_lists token_life tombstones work_per_turn
     } except {
         trust accept_plain raised bans allowed_games mappings public_host bound_address first_id
     };

@@ -46,6 +46,8 @@ pub struct RegistryConfig {
     pub push_pace: Rate,
     /// The most pages that one request can draw.
     pub max_window: u8,
+    /// The most requests for lists that wait for a later turn of the loop.
+    pub waiting_lists: usize,
     /// Introductions for one untrusted address.
     pub introductions: Rate,
     /// A token is good for at least this long, and for at most twice as long.
@@ -99,6 +101,7 @@ impl Default for RegistryConfig {
             repeat_memory: Duration::from_secs(90),
             push_pace: Rate::new(8, 10),
             max_window: 128,
+            waiting_lists: 4096,
             introductions: Rate::new(32, 4),
             token_life: Duration::from_secs(10 * 60),
             tombstones: 1 << 17,

@@ -4,6 +4,7 @@
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::fmt;
+use core::hash::Hasher;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
@@ -241,13 +242,21 @@ pub(super) fn clean(field: &[u8]) -> impl Iterator<Item = u8> {
     field.iter().map(|&byte| if byte.is_ascii_control() { b'?' } else { byte })
 }
 
-/// The spelling in which two names are compared.
-pub(super) fn folded(name: &[u8]) -> impl Iterator<Item = u8> {
-    clean(name.trim_ascii()).map(|byte| byte.to_ascii_lowercase())
+/// Names are compared in small letters, [clean], and without the spaces around them.
+pub(super) fn same_name(a: &[u8], b: &[u8]) -> bool {
+    let (a, b) = (a.trim_ascii(), b.trim_ascii());
+    a.len() == b.len() && folded(a).eq(folded(b))
 }
 
-pub(super) fn same_name(a: &[u8], b: &[u8]) -> bool {
-    folded(a).eq(folded(b))
+/// Hashes alike the names that are [the same](same_name).
+pub(super) fn hash_name(name: &[u8], hasher: &mut impl Hasher) {
+    for chunk in name.trim_ascii().chunks(8) {
+        hasher.write_u64(folded(chunk).fold(0, |word, byte| word << 8 | u64::from(byte)));
+    }
+}
+
+fn folded(text: &[u8]) -> impl Iterator<Item = u8> {
+    clean(text).map(|byte| byte.to_ascii_lowercase())
 }
 
 pub(super) fn split_tags(tags: &[u8]) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {

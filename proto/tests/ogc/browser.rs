@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use oudler_proto::engine::{Engine, Service};
+use oudler_proto::engine::{Engine, Input, Machine, Service};
 use oudler_proto::ogc::*;
 use oudler_proto::sim::{self, Faults, Probe};
 
 use crate::net::{Net, Server};
-use crate::{MINUTE, SECOND, chess};
+use crate::{MINUTE, SECOND, chess, far};
 
 fn start() -> (Net, Server, sim::Host<Host>) {
     let mut net = Net::new(1);
@@ -28,6 +28,58 @@ fn news(net: &mut Net, browser: sim::Host<Browser>) -> String {
         other => format!("{other:?}"),
     };
     net.events(browser).into_iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn forged_games_that_rename_or_come_and_go_make_no_browser_list_afresh() {
+    let mut net = Net::new(1);
+    let server = net.registry(RegistryConfig { tombstones: 8, ..Default::default() });
+    let forge = |net: &mut Net, from, message: String| {
+        net.with(server.host, |registry, now, out| {
+            let (from, payload) = (far(from).into(), message.as_bytes());
+            registry.handle(now, Input::Datagram { from, payload }, out);
+        })
+    };
+    let game = |name: &str| format!("GAME:{name}\t1\tn\tt\t0\t2\ts");
+    (100..2100).for_each(|host| forge(&mut net, host, game("Chess")));
+    let filters = [Filter::default(), Filter::game("Chess")];
+    let browsers = filters.clone().map(|filter| {
+        let registries = vec![server.addr];
+        let config = BrowserConfig { registries, filter, follow: false, ..Default::default() };
+        net.start(|seed| Browser::new(config, seed))
+    });
+    net.run_for(SECOND);
+
+    forge(&mut net, 100, "QUIT:".into());
+    for step in 0..100 {
+        (101..=102).for_each(|host| forge(&mut net, host, game(&format!("Name {step}"))));
+        forge(&mut net, 5000 + step, game("Chess"));
+        forge(&mut net, 5000 + step, "QUIT:".into());
+    }
+    forge(&mut net, 102, "QUIT:".into());
+    let before = net.machine(server.host).stats().bytes_sent;
+    for (browser, filter) in browsers.into_iter().zip(filters) {
+        net.command(browser, BrowserCommand::Refresh);
+        net.run_for(SECOND);
+        let wanted = net.listed(server).into_iter().filter(|it| filter.matches(it));
+        assert!(wanted.eq(net.table(browser)));
+    }
+    assert!(net.machine(server.host).stats().bytes_sent - before < 200);
+}
+
+#[test]
+fn a_long_list_is_dropped_over_several_turns_and_then_the_next_is_told_of() {
+    let (mut net, server, _) = start();
+    net.with(server.host, |registry, now, _| {
+        (1..=5000).for_each(|port| _ = registry.list(now, port.into(), port, &chess(0)));
+    });
+    let browser = net.browser(&[server.addr], Filter::default());
+    assert!(news(&mut net, browser).ends_with(" Extended"));
+    net.crash(server, RegistryConfig::default());
+    net.run_for(10 * SECOND);
+    let news = news(&mut net, browser);
+    assert!(news.ends_with(" Extended") && news.matches('-').count() == 5000);
+    assert_eq!(net.table(browser), []);
 }
 
 #[test]

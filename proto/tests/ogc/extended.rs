@@ -2,9 +2,10 @@
 
 use std::net::SocketAddr;
 
-use oudler_proto::engine::Rate;
+use oudler_proto::engine::{Rate, Service};
 use oudler_proto::ogc::wire::extended::*;
 use oudler_proto::ogc::{Field, Filter, Game, Origin, Refusal};
+use oudler_proto::sim::Recorder;
 
 use crate::desk::{Desk, NONCE, announcement, bytes, secret};
 use crate::{MINUTE, SECOND, chess, far, far_ip, local};
@@ -166,6 +167,7 @@ fn positions_that_the_registry_cannot_serve_draw_a_token() {
     let (token, list) = first_list(&mut desk, far(0));
     for host in 1..=3 {
         desk.game(far(host), "Go", 0);
+        desk.ask(far(9), Ask::List(list.clone()));
         desk.send(far(host), "QUIT:");
     }
     let future = List { after: 7, ..list.clone() };
@@ -174,6 +176,26 @@ fn positions_that_the_registry_cannot_serve_draw_a_token() {
         let answers = desk.request(far(0), token, Ask::List(list));
         assert!(matches!(answers[..], [Answer::Token { since: 6, horizon: 2, .. }]));
     }
+}
+
+#[test]
+fn lists_past_a_turns_share_wait_in_order_and_past_the_limit_are_refused() {
+    let mut desk = Desk::with(|config| (config.work_per_turn, config.waiting_lists) = (1, 3));
+    desk.game(far(9), "Go", 0);
+    let requests: Vec<_> = (0..5).map(|browser| first_list(&mut desk, far(browser))).collect();
+    for (browser, (token, list)) in (0..).zip(requests) {
+        let request = bytes(Request { nonce: NONCE, token, ask: Ask::List(list) });
+        desk.engine.datagram(desk.now, Service::MAIN, far(browser), &request);
+    }
+    let mut wire = Recorder::default();
+    let mut turn = || {
+        wire.clear();
+        let _ = desk.engine.flush(desk.now, &mut wire);
+        let is_page = |it| matches!(Reply::decode(it).unwrap().0.answer, Answer::Page(_));
+        wire.datagrams().map(|it| (it.route.remote, is_page(it.payload))).collect::<Vec<_>>()
+    };
+    assert_eq!(turn(), [(far(0), true), (far(4), false), (far(1), true)]);
+    assert_eq!([turn(), turn(), turn()], [vec![(far(2), true)], vec![(far(3), true)], vec![]]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What outlives a restart.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use oudler_proto::engine::{Restore, RestoreError, Seed, Stored, Time};
@@ -109,6 +111,38 @@ fn downtime_counts_from_the_last_word() {
 }
 
 #[test]
+fn heartbeats_share_a_record_that_keeps_their_exact_lives_and_then_goes() {
+    let beat = |run: &mut Run, hosts: Range<u32>| {
+        hosts.for_each(|host| _ = run.desk.announce(far(host), host, &chess(0)).unwrap());
+        run.desk.run_for(SECOND);
+    };
+    let mut run = Run::first();
+    run.write();
+    beat(&mut run, 0..300);
+    for _ in 0..20 {
+        run.run_for(29 * SECOND);
+        beat(&mut run, 0..300);
+        assert!(run.desk.saves[0].changes().count() <= 3 && run.store.records.len() <= 305);
+    }
+    run.write();
+    // The first of these fails, and is tried again.
+    beat(&mut run, 0..200);
+    let save = run.desk.saves.pop().unwrap();
+    run.desk.engine.command(run.desk.now, save.failed().into());
+    beat(&mut run, 0..100);
+    run.run_for(2 * SECOND);
+
+    let mut run = run.crash(84 * SECOND + SECOND / 2);
+    for left in [300, 200, 100, 0] {
+        assert_eq!(run.ids().len(), left);
+        run.write();
+        run = run.crash(SECOND);
+    }
+    run.write();
+    assert_eq!(run.store.records.len(), 1);
+}
+
+#[test]
 fn a_clock_set_back_lengthens_no_life() {
     let mut run = Run::first();
     run.write();
@@ -161,13 +195,54 @@ fn a_store_that_fails_or_is_silent_stops_nothing() {
             true => run.desk.run_for(5 * SECOND),
             false => run.desk.engine.command(Time::ZERO, save.failed().into()),
         }
-        assert_eq!(run.desk.announce(far(1), 1, &chess(0)), Ok(1));
+        let id = run.desk.announce(far(1), 1, &chess(0)).unwrap();
         assert!(run.desk.stats().saving_fails);
         run.desk.saves.extend(silent.then_some(save));
         run.run_for(3 * SECOND);
         assert!(!run.desk.stats().saving_fails);
-        assert_eq!(run.crash(SECOND).ids(), [1]);
+        assert_eq!(run.crash(SECOND).ids(), [id]);
     }
+}
+
+#[test]
+fn crashes_while_the_store_fails_repeat_no_id() {
+    let (mut run, mut told) = (Run::first(), BTreeSet::new());
+    for round in 0..6 {
+        // It fails from the start, or once it has reserved ids, or not at all.
+        if round % 3 > 0 {
+            run.write();
+        }
+        for host in 0..if round == 1 { 66_000 } else { 100 } {
+            if let Some(save) = run.desk.saves.pop_if(|_| round % 3 < 2) {
+                run.desk.engine.command(run.desk.now, save.failed().into());
+            }
+            assert!(told.insert(run.desk.announce(far(host), host, &chess(0)).unwrap()));
+        }
+        run = run.crash(SECOND);
+    }
+}
+
+#[test]
+fn a_store_that_recovers_catches_up_in_saves_of_bounded_size() {
+    let mut run = Run::first();
+    (0..5000).for_each(|host| run.desk.game(far(host), "Go", 0));
+    run.run_for(SECOND);
+    for round in 0..3 {
+        (1000 * round..1000 * (round + 1)).for_each(|host| run.desk.send(far(host), "QUIT:"));
+        (4000..7000).for_each(|host| run.desk.game(far(host), "Go", round));
+        run.desk.run_for(2 * SECOND);
+        let save = run.desk.saves.pop().unwrap();
+        assert!(save.changes().count() <= 2049);
+        // A save that is reported as failed may have been stored.
+        if round == 1 {
+            run.store.apply(&save);
+        }
+        run.desk.engine.command(run.desk.now, save.failed().into());
+    }
+    run.run_for(3 * SECOND);
+    let games = run.desk.games();
+    assert_eq!((games.len(), run.store.records.len()), (4000, 4001));
+    assert_eq!(run.crash(SECOND).desk.games(), games);
 }
 
 #[test]
@@ -184,11 +259,13 @@ fn a_damaged_or_newer_store_is_refused() {
     let mut run = Run::first();
     run.desk.game(far(1), "Go", 0);
     let Run { store, started, .. } = run.stop();
-    let damages: [fn(&mut Stored); 4] = [
+    let damages: [fn(&mut Stored); 6] = [
         |store| store.format += 1,
         |store| store.records.values_mut().for_each(|value| value.truncate(20)),
         |store| drop(store.records.remove(&b"registry"[..])),
         |store| drop(store.records.insert("game 0000000000".into(), Vec::new())),
+        |store| drop(store.records.insert("renewals 1".into(), Vec::new())),
+        |store| drop(store.records.insert("renewals 0000000000000001".into(), vec![1])),
     ];
     for damage in damages {
         let mut store = store.clone();

@@ -26,7 +26,9 @@ pub(super) struct Link {
     source: Source,
     history: Option<History>,
     fallback: Option<Fallback>,
-    /// Whether the application has been told that this round's list is whole.
+    /// How this round's list was read, once it is whole.
+    whole: Option<Dialect>,
+    /// Whether the application has been told so, which waits until earlier rounds are swept.
     listed: bool,
     refusal: Option<Refusal>,
     serial: u8,
@@ -51,6 +53,7 @@ impl Link {
             source: Source { registry, round: 0 },
             history: None,
             fallback: None,
+            whole: None,
             listed: false,
             refusal: None,
             serial: 0,
@@ -70,13 +73,15 @@ impl Link {
         self.listed
     }
 
-    pub fn deadline(&self) -> Option<Time> {
-        Time::earliest([self.next_ask, self.fallback.as_ref().and_then(Fallback::deadline)])
+    pub fn deadline(&self, shared: &Shared) -> Option<Time> {
+        let sweep = shared.table.is_sweeping(self.source.registry).then_some(Time::ZERO);
+        Time::earliest([sweep, self.next_ask, self.fallback.as_ref().and_then(Fallback::deadline)])
     }
 
     /// Asks for what has changed, and tells the application once it is all there.
     pub fn refresh(&mut self, now: Time) {
-        (self.listed, self.answered, self.tries, self.next_ask) = (false, false, 0, Some(now));
+        (self.whole, self.listed) = (None, false);
+        (self.answered, self.tries, self.next_ask) = (false, 0, Some(now));
         self.fallback.iter_mut().for_each(|fallback| fallback.refresh(now));
     }
 
@@ -88,6 +93,7 @@ impl Link {
     }
 
     pub fn on_timer(&mut self, now: Time, shared: &mut Shared, out: &mut Out<'_>) {
+        shared.table.go_on_sweeping(self.source.registry, out);
         if self.next_ask.is_some_and(|due| due <= now) {
             if self.history.is_some() && self.contact.silence(now) >= shared.config.patience {
                 self.next_round(shared, None);
@@ -102,8 +108,9 @@ impl Link {
             self.ask(now, shared, out);
         }
         if self.fallback.as_mut().is_some_and(|it| it.on_timer(now, shared, out)) {
-            self.tell_listed(Dialect::Plain, out);
+            self.whole = Some(Dialect::Plain);
         }
+        self.tell_if_listed(shared, out);
     }
 
     pub fn on_plain(&mut self, now: Time, bytes: &[u8], shared: &mut Shared, out: &mut Out<'_>) {
@@ -159,7 +166,7 @@ impl Link {
     fn next_round(&mut self, shared: &mut Shared, history: Option<History>) {
         self.source.round += 1;
         (self.nonce, self.history) = (shared.random.random(), history);
-        (self.fallback, self.listed) = (None, false);
+        (self.fallback, self.whole, self.listed) = (None, None, false);
     }
 
     fn on_page(
@@ -199,8 +206,10 @@ impl Link {
         }
 
         if is_whole && self.answered {
-            shared.table.sweep(source, out);
-            self.tell_listed(Dialect::Extended, out);
+            if self.whole.replace(Dialect::Extended).is_none() {
+                shared.table.sweep(source, out);
+            }
+            self.tell_if_listed(shared, out);
             if !shared.config.follow {
                 self.next_ask = None;
             } else if self.pages > self.window / 2 {
@@ -246,8 +255,11 @@ impl Link {
         self.tries = self.tries.saturating_add(1);
     }
 
-    fn tell_listed(&mut self, dialect: Dialect, out: &mut Out<'_>) {
-        if !core::mem::replace(&mut self.listed, true) {
+    fn tell_if_listed(&mut self, shared: &Shared, out: &mut Out<'_>) {
+        if let Some(dialect) = self.whole
+            && !shared.table.is_sweeping(self.source.registry)
+            && !core::mem::replace(&mut self.listed, true)
+        {
             out.emit(BrowserEvent::Listed { registry: self.contact.addr, dialect });
         }
     }

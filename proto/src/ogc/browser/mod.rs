@@ -46,7 +46,7 @@ struct Shared {
 pub enum BrowserCommand {
     /// Asks for what has changed. [`BrowserEvent::Listed`] follows.
     Refresh,
-    /// Empties the table, and lists other games.
+    /// Empties the table, a thousand games to a turn, and lists other games.
     SetFilter(Filter),
     /// Opens a path through NATs to a game's host. [`Met`](BrowserEvent::Met) or
     /// [`NotMet`](BrowserEvent::NotMet) follows within five seconds.
@@ -78,7 +78,7 @@ pub enum BrowserEvent {
         /// The cause.
         why: Refusal,
     },
-    /// A registry has been silent past [`BrowserConfig::patience`], and its games are dropped.
+    /// A registry has been silent past [`BrowserConfig::patience`], and its games are being dropped.
     Lost {
         /// Which registry.
         registry: SocketAddr,
@@ -169,6 +169,7 @@ impl Machine for Browser {
     }
 
     fn deadline(&self) -> Option<Time> {
-        Time::earliest(self.links.iter().map(Link::deadline).chain([self.meetings.deadline()]))
+        let links = self.links.iter().map(|link| link.deadline(&self.shared));
+        Time::earliest(links.chain([self.meetings.deadline()]))
     }
 }

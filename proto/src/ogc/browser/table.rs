@@ -5,6 +5,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::hash::{BuildHasher, Hash, Hasher};
@@ -13,8 +14,11 @@ use core::ops::RangeInclusive;
 
 use super::{BrowserEvent, Out};
 use crate::engine::KeyedHasher;
-use crate::ogc::game::folded;
+use crate::ogc::game::hash_name;
 use crate::ogc::{Listing, Origin};
+
+/// The most stale rows that are dropped in one go, so that a long list stalls no loop.
+const SWEPT_AT_ONCE: usize = 1024;
 
 /// Where a listing was read. Ids mean nothing from one round to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,8 @@ pub(super) struct Table {
     hidden: Rows,
     /// For each registry, by round and id.
     keys: Vec<BTreeMap<(u32, u32), Key>>,
+    /// For each registry, the round before which all is being dropped, until it has been.
+    sweeps: Vec<Option<u32>>,
     max_games: usize,
     hasher: KeyedHasher,
 }
@@ -42,8 +48,8 @@ type Rank = (Reverse<Origin>, usize, Reverse<u32>);
 
 impl Table {
     pub fn new(registries: usize, max_games: usize, hasher: KeyedHasher) -> Table {
-        let keys = alloc::vec![BTreeMap::new(); registries];
-        Table { shown: Rows::new(), hidden: Rows::new(), keys, max_games, hasher }
+        let (keys, sweeps) = (vec![BTreeMap::new(); registries], vec![None; registries]);
+        Table { shown: Rows::new(), hidden: Rows::new(), keys, sweeps, max_games, hasher }
     }
 
     pub fn games(&self) -> impl ExactSizeIterator<Item = &Listing> {
@@ -94,9 +100,21 @@ impl Table {
         }
     }
 
-    /// Drops what a registry said in rounds before `current`.
+    /// Starts to drop what a registry said in rounds before `current`.
     pub fn sweep(&mut self, current: Source, out: &mut Out<'_>) {
-        while self.drop_stale(current, out) {}
+        let is_unfinished = (0..SWEPT_AT_ONCE).all(|_| self.drop_stale(current, out));
+        self.sweeps[current.registry] = is_unfinished.then_some(current.round);
+    }
+
+    pub fn is_sweeping(&self, registry: usize) -> bool {
+        self.sweeps[registry].is_some()
+    }
+
+    pub fn go_on_sweeping(&mut self, registry: usize, out: &mut Out<'_>) {
+        if let Some(round) = self.sweeps[registry] {
+            self.sweep(Source { registry, round }, out);
+            out.progressed();
+        }
     }
 
     fn drop_stale(&mut self, current: Source, out: &mut Out<'_>) -> bool {
@@ -137,7 +155,7 @@ impl Table {
     fn place(&self, listing: &Listing<&[u8]>) -> Place {
         let mut hasher = self.hasher.build_hasher();
         listing.host.hash(&mut hasher);
-        folded(listing.game.game).for_each(|byte| hasher.write_u8(byte));
+        hash_name(listing.game.game, &mut hasher);
         (listing.host.ip(), listing.port, hasher.finish())
     }
 }

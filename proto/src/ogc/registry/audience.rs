@@ -183,16 +183,19 @@ impl<C> Audience<C> {
         idle.push(id);
     }
 
-    /// Drops the lapsed, and queues those whose wait is over.
-    pub fn on_timer(&mut self, now: Time) {
-        while self.lapse().is_some_and(|at| at <= now)
-            && let Some(id) = self.renewals.pop_due(now)
-        {
+    /// Drops up to `most` of the lapsed, and queues those whose wait is over. Returns how many
+    /// it dropped.
+    pub fn on_timer(&mut self, now: Time, most: usize) -> usize {
+        let before = self.len();
+        for _ in 0..most {
+            let lapsed = self.lapse().filter(|&at| at <= now);
+            let Some(id) = lapsed.and_then(|_| self.renewals.pop_due(now)) else { break };
             self.remove(now, id);
         }
         while let Some(id) = self.waiting.pop_due(now + TOGETHER) {
             self.enqueue(id);
         }
+        before - self.len()
     }
 
     /// When [`on_timer`](Self::on_timer) has something to do.

@@ -36,7 +36,7 @@ pub(super) struct Edition {
 impl Editions {
     /// Retires stale editions, and returns the `since` for a browser with an empty table.
     pub fn renew(&mut self, now: Time, store: &Store) -> u64 {
-        if now - self.renewed >= MAX_STALENESS || self.since < store.horizon {
+        if now - self.renewed >= MAX_STALENESS || self.since < store.tombstones.horizon {
             (self.since, self.renewed) = (store.head, now);
         }
         self.since

@@ -36,6 +36,8 @@ pub(super) struct Following {
 pub(super) struct Press {
     pub editions: Editions,
     pub bytes_sent: u64,
+    /// The furthest position that any page has reached.
+    pub reached: u64,
     pager: Pager,
     purse: Purse,
 }
@@ -43,12 +45,12 @@ pub(super) struct Press {
 impl Followers {
     pub fn new(config: &RegistryConfig, hasher: &KeyedHasher) -> Self {
         let purse = Purse::new(config.proven.bytes, hasher);
-        let press =
-            Press { editions: Editions::default(), bytes_sent: 0, pager: Pager::new(), purse };
+        let (editions, pager) = (Editions::default(), Pager::new());
+        let press = Press { editions, bytes_sent: 0, reached: 0, pager, purse };
         Followers { audience: Audience::new(&config.proven, hasher), press }
     }
 
-    /// Answers a request whose positions are within what the store knows.
+    /// Answers a request whose positions are within what the store knows, and returns the work.
     pub fn list(
         &mut self,
         now: Time,
@@ -56,7 +58,7 @@ impl Followers {
         (nonce, list): (Nonce, List<'_>),
         (config, store): (&RegistryConfig, &Store),
         out: &mut Out<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<usize, Refusal> {
         let List { since, after, reach, serial, filter, .. } = list;
         config.fields.check_filter(&filter)?;
         let name = filter.game.map(|game| store.kinds.hash_name(game));
@@ -68,14 +70,14 @@ impl Followers {
         let sent = self.press.run(now, standing == Standing::Trusted, store, &mut order, out);
         let sent = sent.ok_or(Refusal::TooFast)?;
         if reach != Reach::Follow {
-            return Ok(());
+            return Ok(sent.work());
         }
 
         let audience = &mut self.audience;
         let known = audience.find(route.remote).filter(|&id| audience.get(id).name == name);
         // A browser for which there is no room still converges, by its own refreshes.
         let join = || audience.join(now, (route, standing), name, Following::default()).ok();
-        let Some(id) = known.or_else(join) else { return Ok(()) };
+        let Some(id) = known.or_else(join) else { return Ok(sent.work()) };
         audience.renew(now, id);
         audience.rouse(id);
         let follower = audience.get(id);
@@ -87,7 +89,7 @@ impl Followers {
         let credit = if sent.to == store.head { window - sent.pages } else { 0 };
         (follower.route, follower.at) = (route, sent.to);
         follower.cursor = Following { nonce, serial, filter, since, sent: sent.to, credit };
-        Ok(())
+        Ok(sent.work())
     }
 
     /// Pushes to the queued followers, while `effort` lasts.
@@ -101,9 +103,8 @@ impl Followers {
         while *effort > 0
             && let Some(id) = self.audience.next(false).or_else(|| self.audience.next(true))
         {
-            let sent = self.push(now, id, (config, store), out).unwrap_or_default();
-            let spent = sent.effort + usize::from(sent.pages) * EFFORT_OF_A_DATAGRAM;
-            *effort = effort.saturating_sub(spent.max(EFFORT_OF_A_DATAGRAM / 8));
+            let sent = self.push(now, id, (config, store), out);
+            *effort = effort.saturating_sub(sent.map_or(EFFORT_OF_A_DATAGRAM / 8, |it| it.work()));
         }
     }
 
@@ -121,10 +122,13 @@ impl Followers {
     ) -> Option<Sent> {
         let follower = self.audience.get(id);
         let Following { nonce, serial, since, sent: from, credit: window, .. } = follower.cursor;
-        let (route, name, at) = (follower.route, follower.name, follower.at);
-        if window == 0 || at == store.head || at.max(since) < store.horizon {
+        let (route, name, is_up_to_date) =
+            (follower.route, follower.name, follower.at == store.head);
+        // A game that once had its name does not wake it, yet may stand in for a page that it lost.
+        let at = if store.last_renamed > from { from } else { follower.at };
+        if window == 0 || is_up_to_date || at.max(since) < store.tombstones.horizon {
             // Unless it is up to date, only its next request can say where it stands.
-            follower.cursor.credit *= u8::from(at == store.head);
+            follower.cursor.credit *= u8::from(is_up_to_date);
             self.audience.idle(id);
             return None;
         }
@@ -182,6 +186,7 @@ impl Press {
     fn send(&mut self, store: &Store, order: &Order<'_>, out: &mut Out<'_>) -> Sent {
         let sent = self.pager.send(store, order, self.editions.of(order), out);
         self.bytes_sent += sent.bytes as u64;
+        self.reached = self.reached.max(sent.to);
         sent
     }
 }

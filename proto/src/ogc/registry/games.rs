@@ -8,10 +8,11 @@ use rand::RngExt;
 use siphasher::sip::SipHasher13;
 
 use super::expiry::Expiry;
+use super::ids::Ids;
 use super::limits::{Ledger, Standing, Tally};
-use super::saving;
 use super::store::{Key, Store, mapped};
-use crate::engine::{Rate, Route, Saver, Seed, Time, host_block};
+use super::unsaved::Unsaved;
+use crate::engine::{Rate, Route, Seed, Time, host_block};
 use crate::ogc::wire::extended::Nonce;
 use crate::ogc::{Address, Field, Game, Origin, Refusal, RegistryConfig};
 
@@ -23,8 +24,8 @@ pub(super) type Salt = [u8; 16];
 pub(super) struct Games {
     pub store: Store,
     pub expiry: Expiry,
-    /// Knows games by id.
-    pub saver: Saver<u32>,
+    pub ids: Ids,
+    pub unsaved: Unsaved,
     pub salt: Salt,
     /// For plain hosts, then for proven ones, so that a forger uses up nothing of theirs.
     tallies: [Tally; 2],
@@ -50,7 +51,8 @@ impl Games {
         Games {
             store: Store::new(config, hasher.clone()),
             expiry: Expiry::new(),
-            saver: Saver::new(saving::FORMAT, seed),
+            ids: Ids::new(config.first_id, seed),
+            unsaved: Unsaved::new(seed),
             salt: seed.derive("keys").random().random(),
             tallies: [&config.plain, &config.proven].map(|it| Tally::new(it.games, &hasher)),
             births: [Ledger::new(&hasher), Ledger::new(&hasher)],
@@ -105,15 +107,18 @@ impl Games {
                 };
                 rate.map_or(Ok(()), |rate| self.births[dialect].take(now, host_block(ip), rate))?;
                 self.tallies[dialect].add(ip, standing);
-                let id = self.store.take_id();
-                self.store.create(claim.key, claim.origin, id)
+                self.create(claim.key, claim.origin)
             }
         };
-        self.hear(slot, &claim, now + allowance.game_life);
+        let is_told_anew = self.hear(slot, &claim, now + allowance.game_life);
         if is_news {
             self.believe(now, config, slot, &claim);
         }
-        self.saver.changed(now, self.store.slot(slot).id);
+        if is_news || is_told_anew {
+            self.unsaved.changed(now, slot);
+        } else {
+            self.unsaved.renewed(now, slot);
+        }
         Ok(slot)
     }
 
@@ -136,6 +141,7 @@ impl Games {
         let expires = expires.min(now + config.allowance(claim.origin).game_life);
         self.hear(slot, &claim, expires);
         self.believe(now, config, slot, &claim);
+        self.unsaved.restored(slot);
         Ok(())
     }
 
@@ -154,10 +160,7 @@ impl Games {
             return Err(Refusal::TooLong(Field::Message));
         }
         let host = host.map_or(Address::Registry, |host| Address::parse(host.as_bytes()));
-        let slot = self.store.find(key).unwrap_or_else(|| {
-            let id = self.store.take_id();
-            self.store.create(key, Origin::Own, id)
-        });
+        let slot = self.store.find(key).unwrap_or_else(|| self.create(key, Origin::Own));
         self.describe(now, slot, (host, port), game);
         Ok(self.store.slot(slot).id)
     }
@@ -189,6 +192,15 @@ impl Games {
         self.expiry.first().map(|(at, _)| at)
     }
 
+    fn create(&mut self, key: Key, origin: Origin) -> u32 {
+        loop {
+            let id = self.ids.take(self.unsaved.saver.is_failing());
+            if self.store.find_id(id).is_none() {
+                return self.store.create(key, origin, id);
+            }
+        }
+    }
+
     /// Counts a game against the address that its host has moved to, if that has room.
     fn follow(&mut self, config: &RegistryConfig, slot: u32, ip: IpAddr) -> Result<(), Refusal> {
         let slot = self.store.slot(slot);
@@ -203,9 +215,9 @@ impl Games {
         room
     }
 
-    fn hear(&mut self, slot: u32, claim: &Claim<'_>, expires: Time) {
-        self.store.heard(slot, claim.from, claim.nonce, claim.revision);
+    fn hear(&mut self, slot: u32, claim: &Claim<'_>, expires: Time) -> bool {
         self.expiry.renew(slot, claim.origin as usize, expires);
+        self.store.heard(slot, claim.from, claim.nonce, claim.revision)
     }
 
     fn believe(&mut self, now: Time, config: &RegistryConfig, slot: u32, claim: &Claim<'_>) {
@@ -224,7 +236,7 @@ impl Games {
         let (origin, ip) = (self.store.slot(slot).origin, self.store.slot(slot).sender().ip());
         if let Some(tally) = self.tallies.get_mut(origin as usize) {
             tally.remove(ip, config.host_standing(ip));
-            self.saver.removed(now, self.store.slot(slot).id);
+            self.unsaved.removed(now, slot, self.store.slot(slot).id);
         }
         self.expiry.cancel(slot);
         self.store.remove(now, slot);

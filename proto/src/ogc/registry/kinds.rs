@@ -3,19 +3,18 @@
 use alloc::vec::Vec;
 use core::hash::{BuildHasher, Hasher};
 
-use hashbrown::HashTable;
-
 use super::log::Name;
+use super::shards::Shards;
 use crate::engine::{Encode, KeyedHasher};
 use crate::ogc::Game;
-use crate::ogc::game::folded;
+use crate::ogc::game::hash_name;
 use crate::ogc::wire::extended::{Item, Kind};
 
 #[derive(Debug)]
 pub(super) struct Kinds {
     entries: Vec<Entry>,
     spare: Vec<u32>,
-    index: HashTable<u32>,
+    index: Shards<u32>,
     hasher: KeyedHasher,
 }
 
@@ -30,7 +29,7 @@ struct Entry {
 
 impl Kinds {
     pub fn new(hasher: KeyedHasher) -> Kinds {
-        Kinds { entries: Vec::new(), spare: Vec::new(), index: HashTable::new(), hasher }
+        Kinds { entries: Vec::new(), spare: Vec::new(), index: Shards::new(), hasher }
     }
 
     /// Every kind's number is below this.
@@ -40,7 +39,7 @@ impl Kinds {
 
     pub fn hash_name(&self, game: &[u8]) -> Name {
         let mut hasher = self.hasher.build_hasher();
-        folded(game).for_each(|byte| hasher.write_u8(byte));
+        hash_name(game, &mut hasher);
         Name(hasher.finish())
     }
 
@@ -75,10 +74,8 @@ impl Kinds {
     pub fn release(&mut self, number: u32) {
         let entry = &mut self.entries[number as usize];
         entry.users -= 1;
-        if entry.users == 0
-            && let Ok(indexed) = self.index.find_entry(entry.hash, |&other| other == number)
-        {
-            indexed.remove();
+        if entry.users == 0 {
+            self.index.remove(entry.hash, |&other| other == number);
             self.spare.push(number);
         }
     }
@@ -93,7 +90,7 @@ impl Kinds {
         (entry.name, entry.hash) = (name, hash);
         entry.item.clear();
         Item::Kind(kind_of(game, number)).encode(&mut entry.item);
-        self.index.insert_unique(hash, number, |&other| self.entries[other as usize].hash);
+        self.index.insert(hash, number, |&other| self.entries[other as usize].hash);
         number
     }
 }

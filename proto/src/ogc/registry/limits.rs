@@ -4,9 +4,8 @@ use core::hash::Hash;
 use core::net::IpAddr;
 use core::time::Duration;
 
-use hashbrown::hash_map::Entry;
-
-use crate::engine::{Bucket, KeyedHasher, KeyedMap, Rate, Time, host_block, site_block};
+use super::shards::{SHARDS, ShardedMap};
+use crate::engine::{Bucket, KeyedHasher, Rate, Time, host_block, site_block};
 use crate::ogc::{Budget, Quota, Refusal};
 
 /// Which limits an address is held to.
@@ -33,12 +32,12 @@ pub(super) struct Tally {
     quota: Quota,
     total: u32,
     /// By address, then by site.
-    counts: [KeyedMap<Block, u32>; 2],
+    counts: [ShardedMap<Block, u32>; 2],
 }
 
 impl Tally {
     pub fn new(quota: Quota, hasher: &KeyedHasher) -> Tally {
-        Tally { quota, total: 0, counts: [(); 2].map(|()| KeyedMap::with_hasher(hasher.clone())) }
+        Tally { quota, total: 0, counts: [(); 2].map(|()| ShardedMap::new(hasher)) }
     }
 
     pub fn total(&self) -> usize {
@@ -47,7 +46,7 @@ impl Tally {
 
     /// Whether there is room for one more. [`Refusal::Full`] means that the address has some.
     pub fn check(&self, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
-        let used = |level: usize| self.counts[level].get(&blocks(ip)[level]).copied().unwrap_or(0);
+        let used = |level: usize| self.counts[level].get(&blocks(ip)[level]).unwrap_or(0);
         let within = match standing {
             Standing::Trusted => true,
             Standing::Raised(limit) => used(0) < limit,
@@ -63,19 +62,17 @@ impl Tally {
     pub fn add(&mut self, ip: IpAddr, standing: Standing) {
         self.total += 1;
         for (counts, block) in self.levels(ip, standing) {
-            *counts.entry(block).or_insert(0) += 1;
+            *counts.entry(block) += 1;
         }
     }
 
     pub fn remove(&mut self, ip: IpAddr, standing: Standing) {
         self.total -= 1;
         for (counts, block) in self.levels(ip, standing) {
-            if let Entry::Occupied(mut count) = counts.entry(block) {
-                *count.get_mut() -= 1;
-                if *count.get() == 0 {
-                    count.remove();
-                }
-            }
+            counts.revise(&block, |count| {
+                *count -= 1;
+                *count > 0
+            });
         }
     }
 
@@ -83,7 +80,7 @@ impl Tally {
         &mut self,
         ip: IpAddr,
         standing: Standing,
-    ) -> impl Iterator<Item = (&mut KeyedMap<Block, u32>, Block)> {
+    ) -> impl Iterator<Item = (&mut ShardedMap<Block, u32>, Block)> {
         self.counts.iter_mut().zip(blocks(ip)).take(match standing {
             Standing::Trusted => 0,
             Standing::Raised(_) => 1,
@@ -95,38 +92,40 @@ impl Tally {
 /// A bucket for each key. One is forgotten only once it is full, so nothing refills it early.
 #[derive(Debug)]
 pub(super) struct Ledger<K> {
-    buckets: KeyedMap<K, Bucket>,
-    sweep_at_len: usize,
+    buckets: ShardedMap<K, Bucket>,
+    /// How many entries were asked for, which paces the sweeping.
+    uses: usize,
     swept: Time,
+    next_shard: usize,
 }
 
 impl<K: Hash + Eq> Ledger<K> {
-    const FEW: usize = 256;
     const CROWDED: usize = 1 << 17;
 
     pub fn new(hasher: &KeyedHasher) -> Self {
-        let buckets = KeyedMap::with_hasher(hasher.clone());
-        Ledger { buckets, sweep_at_len: Self::FEW, swept: Time::ZERO }
+        Ledger { buckets: ShardedMap::new(hasher), uses: 0, swept: Time::ZERO, next_shard: 0 }
     }
 
     pub fn get(&self, key: &K) -> Bucket {
-        self.buckets.get(key).copied().unwrap_or_default()
+        self.buckets.get(key).unwrap_or_default()
     }
 
     /// For buckets whose number something else bounds.
     pub fn entry(&mut self, now: Time, key: K) -> &mut Bucket {
-        if self.buckets.len() >= self.sweep_at_len {
+        // A round of all the shards thus ends before the ledger has grown by half.
+        self.uses += 1;
+        if self.buckets.len() > SHARDS && 2 * SHARDS * self.uses >= self.buckets.len() {
             self.sweep(now);
         }
-        self.buckets.entry(key).or_default()
+        self.buckets.entry(key)
     }
 
     /// Takes one unit. While the ledger is crowded, strangers get none.
     pub fn take(&mut self, now: Time, key: K, rate: Rate) -> Result<(), Refusal> {
-        if self.buckets.len() >= Self::CROWDED && now - self.swept >= Duration::from_secs(1) {
+        if self.buckets.len() >= Self::CROWDED && now - self.swept >= Duration::from_millis(1) {
             self.sweep(now);
         }
-        let known = self.buckets.len() < Self::CROWDED || self.buckets.contains_key(&key);
+        let known = self.buckets.len() < Self::CROWDED || self.buckets.get(&key).is_some();
         if known && self.entry(now, key).take(now, rate, 1) {
             Ok(())
         } else {
@@ -135,9 +134,8 @@ impl<K: Hash + Eq> Ledger<K> {
     }
 
     fn sweep(&mut self, now: Time) {
-        self.buckets.retain(|_, bucket| bucket.full_at() > now);
-        (self.sweep_at_len, self.swept) = (Self::FEW.max(2 * self.buckets.len()), now);
-        self.buckets.shrink_to(4 * self.sweep_at_len);
+        self.buckets.sweep(self.next_shard, |bucket| bucket.full_at() > now);
+        (self.uses, self.swept, self.next_shard) = (0, now, (self.next_shard + 1) % SHARDS);
     }
 }
 

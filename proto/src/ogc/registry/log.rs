@@ -17,6 +17,8 @@ const BLOCK_RECORDS: usize = u64::BITS as usize;
 const TIDIED: usize = 4;
 /// Doubling would waste a third of the memory that records take.
 const BYTES_STEP: usize = 256;
+/// In place of a name's bit, for a game that has had several.
+const ANY_NAME: u8 = u8::MAX;
 
 #[derive(Debug, Default)]
 pub(super) struct Log {
@@ -45,6 +47,11 @@ impl Mark {
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.start as usize + usize::from(self.len)
     }
+
+    /// Whether the game has had another name, under which a browser may still have it.
+    pub fn is_renamed(&self) -> bool {
+        self.name_bit == ANY_NAME
+    }
 }
 
 /// The keyed hash of a game's name, in the spelling in which names are compared.
@@ -71,8 +78,14 @@ struct Block {
 }
 
 impl Log {
-    pub fn append(&mut self, owner: u32, position: u64, about: (u32, Name, Traits), record: &[u8]) {
-        let (kind, name, traits) = about;
+    /// `only_name` is the game's name, unless it has had others.
+    pub fn append(
+        &mut self,
+        owner: u32,
+        position: u64,
+        (kind, only_name, traits): (u32, Option<Name>, Traits),
+        record: &[u8],
+    ) {
         if self.order.last().is_none_or(|&id| self.blocks[id as usize].marks.len() == BLOCK_RECORDS)
         {
             self.open_block();
@@ -81,7 +94,7 @@ impl Log {
             self.places.resize(owner as usize + 1, 0);
         }
         let id = self.order[self.order.len() - 1];
-        let (name_bit, len) = (name.bit(), record.len() as u16);
+        let (name_bit, len) = (only_name.map_or(ANY_NAME, Name::bit), record.len() as u16);
         let mark = Mark { position, kind, traits, name_bit, owner, start: 0, len };
         self.places[owner as usize] = self.blocks[id as usize].push(id, mark, record);
     }
@@ -103,7 +116,7 @@ impl Log {
         }
     }
 
-    /// Shows `visit` the records within `(after, until]` that may bear `name`, each with its
+    /// Shows `visit` the records within `(after, until]` that may have borne `name`, each with its
     /// block's bytes, until it breaks or `effort` runs out. Returns the position up to which all
     /// is dealt with.
     #[inline]
@@ -114,7 +127,8 @@ impl Log {
         effort: &mut usize,
         mut visit: impl FnMut(&'a Mark, &'a [u8]) -> ControlFlow<()>,
     ) -> u64 {
-        let (names, mut reached) = (name.map_or(u128::MAX, |name| 1 << name.bit()), after);
+        let (bit, mut reached) = (name.map(Name::bit), after);
+        let names = bit.map_or(u128::MAX, |bit| 1 << bit);
         for &id in &self.order[self.rank_after(after)..] {
             if reached >= until || *effort == 0 {
                 return reached.min(until);
@@ -130,7 +144,8 @@ impl Log {
                 if mark.position > until {
                     return until;
                 }
-                if visit(mark, &block.bytes).is_break() {
+                let may_bear_it = bit.is_none_or(|bit| bit == mark.name_bit) || mark.is_renamed();
+                if may_bear_it && visit(mark, &block.bytes).is_break() {
                     return mark.position - 1;
                 }
             }
@@ -215,7 +230,7 @@ impl Block {
     fn push(&mut self, id: u32, mark: Mark, record: &[u8]) -> u32 {
         let index = self.marks.len();
         self.live |= 1 << index;
-        self.names |= 1 << mark.name_bit;
+        self.names |= if mark.is_renamed() { u128::MAX } else { 1 << mark.name_bit };
         self.last = mark.position;
         self.marks.push(Mark { start: self.bytes.len() as u32, ..mark });
         if self.bytes.capacity() - self.bytes.len() < record.len() {

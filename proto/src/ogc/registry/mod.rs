@@ -9,16 +9,22 @@ mod editions;
 mod expiry;
 mod followers;
 mod games;
+mod ids;
 mod kinds;
 mod limits;
 mod log;
 mod pages;
 mod policy;
+mod renewals;
 mod requests;
 mod saving;
+mod shards;
 mod store;
 mod subscribers;
 mod token;
+mod tombstones;
+mod unsaved;
+mod waiting;
 
 use core::net::IpAddr;
 use core::ops::ControlFlow;
@@ -28,9 +34,9 @@ use rand::RngExt;
 use self::followers::Followers;
 use self::games::Games;
 use self::limits::Ledger;
-use self::saving::Lease;
 use self::subscribers::Subscribers;
 use self::token::Notary;
+use self::waiting::Waiting;
 use super::wire::extended::Epoch;
 use super::{Filter, Game, Listing, Origin, Refusal, RegistryConfig};
 use crate::engine::{Input, Machine, Outbox, Receipt, Save, Seed, Time};
@@ -61,11 +67,19 @@ pub struct Registry {
     followers: Followers,
     notary: Notary,
     epoch: Epoch,
-    lease: Lease,
+    waiting: Waiting,
     introductions: Ledger<IpAddr>,
-    /// What each dialect may still do before the next timer.
-    efforts: [usize; 2],
+    shares: Shares,
     stats: Stats,
+}
+
+/// The work that may still be done before the next timer, which comes at the end of the turn if any
+/// is left undone.
+#[derive(Debug)]
+struct Shares {
+    plain: usize,
+    pushes: usize,
+    lists: usize,
 }
 
 /// What the application asks of a [`Registry`].
@@ -149,9 +163,9 @@ impl Registry {
             followers: Followers::new(&config, &hasher),
             notary: Notary::new(&seed, config.token_life),
             epoch: seed.derive("epoch").random().random(),
-            lease: Lease::default(),
+            waiting: Waiting::new(config.waiting_lists),
             introductions: Ledger::new(&hasher),
-            efforts: [config.effort_per_turn(); 2],
+            shares: Shares::of(&config),
             stats: Stats::default(),
             config,
         }
@@ -210,22 +224,29 @@ impl Registry {
             bytes_sent: self.subscribers.bytes_sent + self.followers.press.bytes_sent,
             subscribers: self.subscribers.audience.len(),
             followers: self.followers.audience.len(),
-            saving_fails: self.games.saver.is_failing(),
+            saving_fails: self.games.unsaved.saver.is_failing(),
             changes: self.games.store.head,
             ..self.stats
         }
     }
 
     fn on_timer(&mut self, now: Time, out: &mut Out<'_>) {
-        self.efforts = [self.config.effort_per_turn(); 2];
-        for _ in 0..self.config.work_per_turn.max(1).saturating_mul(4) {
+        self.shares = Shares::of(&self.config);
+        let removals = self.config.work_per_turn.max(1).saturating_mul(2);
+        for _ in 0..removals {
             if !self.games.expire_one(now, &self.config) {
                 break;
             }
             self.stats.expired += 1;
+            out.progressed();
         }
-        self.subscribers.audience.on_timer(now);
-        self.followers.audience.on_timer(now);
+        let lapsed = self.subscribers.audience.on_timer(now, removals)
+            + self.followers.audience.on_timer(now, removals);
+        if lapsed > 0 {
+            out.progressed();
+        }
+        self.spread_news();
+        self.serve_waiting(now, out);
         self.save(now, false, out);
     }
 
@@ -239,12 +260,12 @@ impl Registry {
     fn serve(&mut self, now: Time, out: &mut Out<'_>) {
         self.spread_news();
         self.renew_lease(now);
-        if self.awaits_lease() {
-            return;
+        if !self.awaits_lease() {
+            let state = (&self.config, &self.games.store);
+            self.followers.serve(now, state, &mut self.shares.pushes, out);
+            self.subscribers.serve(now, state, &mut self.shares.plain, out);
         }
-        let (state, [plain, proven]) = ((&self.config, &self.games.store), &mut self.efforts);
-        self.followers.serve(now, state, proven, out);
-        self.subscribers.serve(now, state, plain, out);
+        self.games.store.tombstones.shown = self.followers.press.reached;
     }
 }
 
@@ -278,12 +299,20 @@ impl Machine for Registry {
     fn deadline(&self) -> Option<Time> {
         let browsers = Time::earliest([self.subscribers.deadline(), self.followers.deadline()]);
         let browsers = browsers.filter(|_| !self.awaits_lease());
-        Time::earliest([self.games.deadline(), self.games.saver.deadline(), browsers])
+        let lists = (!self.waiting.is_empty()).then_some(Time::ZERO);
+        Time::earliest([
+            self.games.deadline(),
+            self.games.unsaved.saver.deadline(),
+            browsers,
+            lists,
+        ])
     }
 }
 
-impl RegistryConfig {
-    fn effort_per_turn(&self) -> usize {
-        self.work_per_turn.max(1).saturating_mul(EFFORT_OF_A_DATAGRAM)
+impl Shares {
+    fn of(config: &RegistryConfig) -> Shares {
+        let effort = config.work_per_turn.max(1).saturating_mul(EFFORT_OF_A_DATAGRAM);
+        // New requests take what those that waited have left, so a turn may spend this twice.
+        Shares { plain: effort, pushes: effort, lists: effort / 2 }
     }
 }

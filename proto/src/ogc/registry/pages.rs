@@ -14,7 +14,7 @@ use crate::ogc::wire::extended::{Item, MAX_DATAGRAM, Next, Nonce, Page};
 
 /// The records that one request may look at. A browser asks again for the rest.
 const EFFORT_OF_A_REQUEST: usize = 32 * EFFORT_OF_A_DATAGRAM;
-const EFFORT_OF_DECODING: usize = 4;
+const EFFORT_OF_DECODING: usize = 8;
 const LONGEST_GONE: usize = 6;
 /// Most records are no longer, and copying a fixed size takes no branch that depends on theirs.
 const STRIDE: usize = 64;
@@ -45,6 +45,19 @@ pub(super) struct Sent {
     pub pages: u8,
     pub bytes: usize,
     pub effort: usize,
+}
+
+impl Sent {
+    /// What it counts for against a turn's share. Pages that leave together are cheap.
+    pub fn work(&self) -> usize {
+        self.effort + (3 + usize::from(self.pages)) * EFFORT_OF_A_DATAGRAM / 4
+    }
+
+    fn add(&mut self, order: &Order<'_>, to: u64, next: Next, page: &mut [u8], out: &mut Out<'_>) {
+        Page { from: self.to, to, serial: order.serial, next }.head(order.nonce, page);
+        out.send_to(order.route, &*page);
+        (self.to, self.pages, self.bytes) = (to, self.pages + 1, self.bytes + page.len());
+    }
 }
 
 #[derive(Debug)]
@@ -98,14 +111,6 @@ impl Pager {
     }
 }
 
-impl Sent {
-    fn add(&mut self, order: &Order<'_>, to: u64, next: Next, page: &mut [u8], out: &mut Out<'_>) {
-        Page { from: self.to, to, serial: order.serial, next }.head(order.nonce, page);
-        out.send_to(order.route, &*page);
-        (self.to, self.pages, self.bytes) = (to, self.pages + 1, self.bytes + page.len());
-    }
-}
-
 struct Packer<'a, 'o> {
     pager: &'a mut Pager,
     store: &'a Store,
@@ -116,7 +121,7 @@ struct Packer<'a, 'o> {
     wants_tags: bool,
     /// How much of the page is filled.
     len: usize,
-    /// Its effort is that of comparing tags, which a client could otherwise make very great.
+    /// Its effort is that of comparing text, which a client could otherwise make very great.
     sent: Sent,
 }
 
@@ -124,12 +129,12 @@ impl Packer<'_, '_> {
     /// Packs games and removals in order, and returns the position reached.
     fn fill(&mut self, mut at: u64, until: u64, effort: &mut usize) -> u64 {
         let (store, name) = (self.store, self.order.name);
-        let tombstones = store.tombstones(at.max(self.order.since));
+        let tombstones = store.tombstones.for_proven(at.max(self.order.since));
         let mut tombstones = tombstones.take_while(|it| it.position <= until);
         loop {
             let (mut stop, mut gone) = (until, None);
             for tombstone in tombstones.by_ref() {
-                if store.concerns(tombstone, name) {
+                if tombstone.concerns_proven(name) {
                     (stop, gone) = (tombstone.position - 1, Some(tombstone.id));
                     break;
                 }
@@ -174,18 +179,22 @@ impl Packer<'_, '_> {
     #[inline(never)]
     fn judge(&mut self, mark: &Mark, record: &[u8]) -> ControlFlow<()> {
         let (kinds, Order { filter, name, since, .. }) = (&self.store.kinds, self.order);
-        if name.is_some_and(|name| name != kinds.name(mark.kind)) {
+        let is_named = name.is_none_or(|name| name == kinds.name(mark.kind));
+        if !is_named && !mark.is_renamed() {
             return Continue(());
         }
-        if self.wants_tags {
-            if self.sent.effort >= EFFORT_OF_A_REQUEST {
-                return Break(());
-            }
-            self.sent.effort += EFFORT_OF_DECODING + filter.tags.len() * record.len() / 64;
+        if self.sent.effort >= EFFORT_OF_A_REQUEST {
+            return Break(());
         }
-        let wanted = !mark.traits.overlaps(self.unwanted)
-            && (filter.version.is_none() || filter.wants_version(kinds.get(mark.kind).version))
-            && (!self.wants_tags || filter.wants_tags(decode(record).tags));
+        let mut wanted = is_named && !mark.traits.overlaps(self.unwanted);
+        if wanted && filter.version.is_some() {
+            self.sent.effort += EFFORT_OF_DECODING;
+            wanted = filter.wants_version(kinds.get(mark.kind).version);
+        }
+        if wanted && self.wants_tags {
+            self.sent.effort += 3 * EFFORT_OF_DECODING + filter.tags.len() * record.len() / 64;
+            wanted = filter.wants_tags(decode(record).tags);
+        }
         if !wanted {
             let may_have_it = mark.position > *since;
             return if may_have_it {

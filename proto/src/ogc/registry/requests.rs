@@ -7,7 +7,7 @@ use super::games::Claim;
 use super::limits::Standing;
 use super::{Out, Registry};
 use crate::engine::{Route, Time, host_block};
-use crate::ogc::wire::extended::{self, Answer, Ask, Nonce, Reply, Request};
+use crate::ogc::wire::extended::{self, Answer, Ask, MAX_DATAGRAM, Nonce, Reply, Request};
 use crate::ogc::wire::plain;
 use crate::ogc::{Field, Origin, Refusal};
 
@@ -19,7 +19,7 @@ impl Registry {
         if is_nobody || from.remote.port() == 0 {
             self.count_refusal(from, "no answer can reach that address");
         } else if bytes.starts_with(&extended::REQUEST_PREFIX) {
-            self.on_extended(now, from, bytes, out);
+            self.on_extended(now, from, bytes, !self.waiting.is_empty(), out);
         } else if let Err(why) = self.on_plain(now, from, bytes) {
             self.count_refusal(from, why);
             let is_reply =
@@ -27,6 +27,16 @@ impl Registry {
             if self.config.trust.contains(ip) && !is_reply {
                 out.send_to(from, format_args!("ERROR:{why}"));
             }
+        }
+    }
+
+    /// Answers the requests that have waited, as far as this turn's share goes.
+    pub(super) fn serve_waiting(&mut self, now: Time, out: &mut Out<'_>) {
+        let mut buffer = [0; MAX_DATAGRAM];
+        while self.shares.lists > 0
+            && let Some((from, bytes)) = self.waiting.pop(&mut buffer)
+        {
+            self.on_extended(now, from, bytes, false, out);
         }
     }
 
@@ -56,12 +66,25 @@ impl Registry {
         Ok(())
     }
 
-    fn on_extended(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
+    fn on_extended(
+        &mut self,
+        now: Time,
+        from: Route,
+        bytes: &[u8],
+        is_behind_others: bool,
+        out: &mut Out<'_>,
+    ) {
         let Some(request @ Request { nonce, .. }) = Request::decode(bytes) else {
             return self.count_refusal(from, Refusal::Malformed);
         };
         let answer = if let Some(token) = self.notary.renew(now, from.remote, request.token) {
-            self.on_proven(now, from, Request { token, ..request }, out).unwrap_or_else(|why| {
+            let is_list = matches!(request.ask, Ask::List(_));
+            let outcome = if is_list && (is_behind_others || self.shares.lists == 0) {
+                self.waiting.push(from, bytes).map(|()| None)
+            } else {
+                self.on_proven(now, from, Request { token, ..request }, out)
+            };
+            outcome.unwrap_or_else(|why| {
                 self.count_refusal(from, why);
                 Some(Answer::Refused(why))
             })
@@ -107,12 +130,15 @@ impl Registry {
             Ask::List(_) if self.awaits_lease() => None,
             Ask::List(list) => {
                 let (store, newest) = (&self.games.store, list.after.max(list.since));
-                if list.epoch != self.epoch || !(store.horizon..=store.head).contains(&newest) {
+                let known = store.tombstones.horizon..=store.head;
+                if list.epoch != self.epoch || !known.contains(&newest) {
                     return Ok(Some(self.challenge(now, from)));
                 }
                 self.subscribers.audience.leave(now, from.remote);
                 let from = self.as_subscriber(from);
-                self.followers.list(now, from, (nonce, list), (&self.config, store), out)?;
+                let work =
+                    self.followers.list(now, from, (nonce, list), (&self.config, store), out)?;
+                self.shares.lists = self.shares.lists.saturating_sub(work);
                 None
             }
             Ask::Leave => {
@@ -156,7 +182,7 @@ impl Registry {
     fn challenge(&mut self, now: Time, to: Route) -> Answer {
         let (store, token) = (&self.games.store, self.notary.issue(now, to.remote));
         let since = self.followers.press.editions.renew(now, store);
-        Answer::Token { token, epoch: self.epoch, since, horizon: store.horizon }
+        Answer::Token { token, epoch: self.epoch, since, horizon: store.tombstones.horizon }
     }
 
     fn as_subscriber(&self, from: Route) -> (Route, Standing) {

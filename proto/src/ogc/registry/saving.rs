@@ -1,16 +1,17 @@
 //! Keeping the hosts' games through a restart.
-//!
-//! Ids are leased: each save reserves some ahead, and the next run starts past them. So a crash
-//! skips ids, and repeats none, though the games of its last moments are lost.
 
 use alloc::vec::Vec;
+use core::iter;
 use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::games::{Claim, Games, Salt};
-use super::store::{Key, MAX_ID, Store};
+use super::ids::MAX_ID;
+use super::renewals;
+use super::store::{Key, Store};
+use super::unsaved::Unsaved;
 use super::{Out, Registry, RegistryEvent};
 use crate::engine::{
     EncodeWith, Receipt, Restore, RestoreError, Route, Save, Stored, Time, WallClock,
@@ -18,21 +19,13 @@ use crate::engine::{
 use crate::ogc::wire::extended::{Nonce, append};
 use crate::ogc::{Game, Origin};
 
-/// The version of the records.
-pub(super) const FORMAT: u32 = 1;
-const LEASED_IDS: u64 = 1 << 16;
 const HEAD_KEY: &str = "registry";
 const GAME_PREFIX: &str = "game ";
-/// The saver knows a game's record by its id, and the head's by this, which is none.
-const HEAD: u32 = 0;
-
-/// How far the store's count of ids reaches.
-#[derive(Debug, Default)]
-pub(super) struct Lease {
-    saved: u64,
-    /// The save that is on its way, and its count.
-    sent: (u64, u64),
-}
+const ID_DIGITS: usize = 10;
+/// A save stops growing at any of these, so that making it holds up no turn.
+const MAX_GAMES: usize = 2048;
+const MAX_BYTES: usize = 512 << 10;
+const MAX_RENEWALS: usize = 16_384;
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -62,27 +55,38 @@ struct SavedGame<'a> {
 impl Restore for Registry {
     fn restore(&mut self, now: Time, wall: Duration, stored: &Stored) -> Result<(), RestoreError> {
         assert_eq!(self.games.store.head, 0, "a registry is restored before anything is listed");
-        self.games.saver.start(now, wall, stored)?;
-        let mut games = Vec::new();
+        self.games.unsaved.saver.start(now, wall, stored)?;
+        let (mut games, mut count) =
+            (Vec::<(u32, SavedGame<'_>)>::with_capacity(stored.records.len()), None);
         for (key, value) in &stored.records {
             if key == HEAD_KEY.as_bytes() {
                 let Head { salt, ids_used } = read(key, value)?;
-                (self.games.salt, self.games.store.ids_used) = (salt, ids_used.min(u64::MAX / 2));
+                (self.games.salt, count) = (salt, Some(ids_used));
+            } else if key.starts_with(renewals::PREFIX.as_bytes()) {
+                // Keys come in order, so the games are all there, by id.
+                let clock = self.games.unsaved.saver.wall_clock();
+                let limit = (now + self.config.proven.game_life, clock);
+                self.games.unsaved.renewals.restore((key, value), limit, |(id, expires)| {
+                    if let Ok(index) = games.binary_search_by_key(&id, |&(id, _)| id) {
+                        let game = &mut games[index].1;
+                        game.expires = game.expires.max(expires);
+                    }
+                })?;
             } else {
                 let id = game_id(key).ok_or_else(|| RestoreError::damaged(key, "no such key"))?;
                 games.push((id, read::<SavedGame<'_>>(key, value)?));
             }
         }
-        if !games.is_empty() && !stored.records.contains_key(HEAD_KEY.as_bytes()) {
+        if !games.is_empty() && count.is_none() {
             return Err(RestoreError::damaged(HEAD_KEY.as_bytes(), "it is missing"));
         }
 
         games.sort_unstable_by_key(|(id, game)| (game.expires, *id));
         for (id, game) in games {
             self.take_up(now, id, game);
+            self.games.store.news.clear();
         }
-        self.games.store.news.clear();
-        self.lease.saved = self.games.store.ids_used;
+        self.games.ids.restore(count);
         self.renew_lease(now);
         Ok(())
     }
@@ -91,51 +95,67 @@ impl Restore for Registry {
 impl Registry {
     /// Whether an id is in use that a crash would give out again, and will soon be safe.
     pub(super) fn awaits_lease(&self) -> bool {
-        let saver = &self.games.saver;
-        saver.is_on() && self.games.store.ids_used > self.lease.saved && !saver.is_failing()
+        self.games.ids.is_overdrawn() && !self.games.unsaved.saver.is_failing()
     }
 
     pub(super) fn renew_lease(&mut self, now: Time) {
-        let saver = &mut self.games.saver;
-        let is_short = self.games.store.ids_used + LEASED_IDS / 2 > self.lease.saved;
-        if saver.is_on() && is_short && !saver.is_pending(HEAD) {
-            saver.changed(now, HEAD);
-            saver.hurry(now);
+        if self.games.ids.is_short() {
+            self.games.unsaved.hurry(now);
         }
     }
 
     /// Emits the save that is due, or at a stop all that is left.
     pub(super) fn save(&mut self, now: Time, stopping: bool, out: &mut Out<'_>) {
-        let Games { saver, store, expiry, salt, .. } = &mut self.games;
+        let Games { unsaved, ids, store, expiry, salt, .. } = &mut self.games;
+        let Unsaved { saver, is_stored, sent, renewals, backlog } = unsaved;
         let clock = saver.wall_clock();
-        let write = |id: u32, save: &mut Save| match store.find_id(id) {
+        let write = |save: &mut Save, id: u32, slot: Option<u32>| match slot {
             Some(slot) => {
                 let game = SavedGame::of(store, slot, clock, expiry.of(slot));
-                save.put(format_args!("{GAME_PREFIX}{id:010}"), EncodeWith(|to| append(&game, to)));
+                save.put(game_key(id), EncodeWith(|to| append(&game, to)));
             }
-            None if id == HEAD => {}
-            None => save.delete(format_args!("{GAME_PREFIX}{id:010}")),
+            None => save.delete(game_key(id)),
         };
-        let (save, ahead) = if stopping {
-            saver.changed(now, HEAD);
-            (saver.finish(now, write), 0)
+        let fill = |(), save: &mut Save| {
+            // What failed is tried alone, so that the games which the store may have do not pile up.
+            let is_retry = !core::mem::take(is_stored);
+            sent.iter().for_each(|&id| write(save, id, store.find_id(id)));
+            while stopping || (!is_retry && sent.len() < MAX_GAMES && save.size() < MAX_BYTES) {
+                let gone = backlog.take_gone().map(|id| (id, store.find_id(id)));
+                let changed = || backlog.take_changed().map(|it| (store.slot(it).id, Some(it)));
+                let Some((id, slot)) = gone.or_else(changed) else { break };
+                write(save, id, slot);
+                sent.push(id);
+            }
+            let most = if stopping { usize::MAX } else { MAX_RENEWALS * usize::from(!is_retry) };
+            for slot in iter::from_fn(|| backlog.take_renewed()).take(most) {
+                renewals.add(store.slot(slot).id, expiry.of(slot), clock);
+            }
+            renewals.write(now, save);
+            let head = Head { salt: *salt, ids_used: ids.reserve(save.number(), stopping) };
+            save.put(HEAD_KEY, EncodeWith(|to| append(&head, to)));
+        };
+        let save = if stopping {
+            saver.changed(now, ());
+            saver.finish(now, fill)
         } else {
-            (saver.poll(now, write), LEASED_IDS)
+            saver.poll(now, fill)
         };
-        let Some(mut save) = save else { return };
-        // The head goes with every save, so that it never waits behind the games.
-        let head = Head { salt: *salt, ids_used: store.ids_used + ahead };
-        save.put(HEAD_KEY, EncodeWith(|to| append(&head, to)));
-        self.lease.sent = (save.number(), head.ids_used);
+        let Some(save) = save else { return };
+        if !backlog.is_empty() {
+            unsaved.hurry(now);
+        }
         out.emit(RegistryEvent::Save(save));
     }
 
     pub(super) fn on_receipt(&mut self, now: Time, receipt: Receipt) {
-        let (number, ids_used) = self.lease.sent;
-        if receipt.number == number && receipt.saved_at.is_some() {
-            self.lease.saved = ids_used;
+        let Games { unsaved, ids, .. } = &mut self.games;
+        unsaved.saver.answered(now, receipt);
+        if ids.answered(receipt) && !unsaved.saver.is_failing() {
+            unsaved.is_stored = true;
+            unsaved.sent.clear();
+            unsaved.renewals.stored();
         }
-        self.games.saver.answered(now, receipt);
     }
 
     fn take_up(&mut self, now: Time, id: u32, saved: SavedGame<'_>) {
@@ -143,15 +163,14 @@ impl Registry {
         let (key, from) =
             (Key(u64::from_le_bytes(saved.key)), Route { remote: sender, local: asked });
         let origin = if saved.proven { Origin::Proven } else { Origin::Plain };
-        let expires = self.games.saver.wall_clock().to_time(saved.expires);
+        let expires = self.games.unsaved.saver.wall_clock().to_time(saved.expires);
         let claim = Claim { key, origin, from, nonce, revision, port, game };
 
-        self.games.saver.restored(id);
         let is_back = expires > now
             && self.config.check_sender(sender.ip(), origin).is_ok()
             && self.games.revive(now, &self.config, claim, id, expires).is_ok();
         if !is_back {
-            self.games.saver.removed(now, id);
+            self.games.unsaved.discard(now, id);
         }
     }
 }
@@ -178,8 +197,15 @@ fn read<'a, T: Deserialize<'a>>(key: &[u8], value: &'a [u8]) -> Result<T, Restor
     postcard::from_bytes(value).map_err(|why| RestoreError::damaged(key, why))
 }
 
+fn game_key(id: u32) -> [u8; GAME_PREFIX.len() + ID_DIGITS] {
+    let (mut key, mut digits) = ([b'0'; _], itoa::Buffer::new());
+    let digits = digits.format(id).as_bytes();
+    key[..GAME_PREFIX.len()].copy_from_slice(GAME_PREFIX.as_bytes());
+    key[GAME_PREFIX.len() + ID_DIGITS - digits.len()..].copy_from_slice(digits);
+    key
+}
+
 fn game_id(key: &[u8]) -> Option<u32> {
     let digits = str::from_utf8(key).ok()?.strip_prefix(GAME_PREFIX)?;
-    let is_as_written = digits.len() == 10 && digits.bytes().all(|byte| byte.is_ascii_digit());
-    digits.parse().ok().filter(|id| is_as_written && (1..=MAX_ID).contains(id))
+    digits.parse().ok().filter(|&id| (1..=MAX_ID).contains(&id) && game_key(id) == key)
 }

@@ -1,42 +1,32 @@
-//! The games, by owner, by id and in order of change; and the removals that browsers may lack.
+//! The games, by owner, by id and in order of change.
 
-use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::net::{IpAddr, Ipv6Addr, SocketAddr};
 
-use hashbrown::HashTable;
-
 use super::kinds::Kinds;
 use super::log::{Log, Name};
-use crate::engine::{Encode, KeyedHasher, KeyedMap, Route, Time};
+use super::shards::Shards;
+use super::tombstones::{Fate, Tombstone, Tombstones};
+use crate::engine::{Encode, KeyedHasher, Route, Time};
 use crate::ogc::filter::Traits;
 use crate::ogc::wire::extended::{Item, Nonce, Record};
 use crate::ogc::{Address, Game, Listing, Origin, RegistryConfig};
-
-pub(super) const MAX_ID: u32 = i32::MAX as u32;
-/// The indexes start with room for the games allowed, up to this: growing one stalls the loop.
-const MAX_RESERVED: u32 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Store {
     pub log: Log,
     pub kinds: Kinds,
+    pub tombstones: Tombstones,
     /// The position of the newest change.
     pub head: u64,
-    /// The position of the newest removal that was forgotten.
-    pub horizon: u64,
-    /// How many ids have been given or skipped, counting on past each wrap.
-    pub ids_used: u64,
+    /// The position of the newest change to a game that has had several names.
+    pub last_renamed: u64,
     /// The names that changed, each with the head just before, until subscribers are woken.
     pub news: Vec<(Name, u64)>,
     slots: Vec<Slot>,
     spare: Vec<u32>,
-    by_key: HashTable<u32>,
-    by_id: HashTable<u32>,
-    tombstones: VecDeque<Tombstone>,
-    max_tombstones: usize,
-    /// The position of the last tombstone of each game that has left a name and not come back.
-    renamings: KeyedMap<(u32, Name), u64>,
+    by_key: Shards<u32>,
+    by_id: Shards<u32>,
     /// The addresses of ours that hosts have asked, so that a slot holds one in a byte.
     locals: Vec<IpAddr>,
     scratch: Vec<u8>,
@@ -66,42 +56,26 @@ impl Slot {
     }
 }
 
-/// A game left a name, for another or for good.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tombstone {
-    pub position: u64,
-    /// The position at which the game was first listed.
-    pub born: u64,
-    pub died: Time,
-    pub id: u32,
-    name: Name,
-    renamed: bool,
-}
-
 impl Store {
     pub fn new(config: &RegistryConfig, hasher: KeyedHasher) -> Store {
-        let reserved = config.plain.games.total.max(config.proven.games.total).min(MAX_RESERVED);
         Store {
             log: Log::default(),
-            kinds: Kinds::new(hasher.clone()),
+            tombstones: Tombstones::new(config.tombstones, &hasher),
+            kinds: Kinds::new(hasher),
             head: 0,
-            horizon: 0,
+            last_renamed: 0,
             news: Vec::new(),
             slots: Vec::new(),
             spare: Vec::new(),
-            by_key: HashTable::with_capacity(reserved as usize),
-            by_id: HashTable::with_capacity(reserved as usize),
-            ids_used: u64::from(config.first_id.clamp(1, MAX_ID) - 1),
-            tombstones: VecDeque::new(),
-            max_tombstones: config.tombstones,
-            renamings: KeyedMap::with_hasher(hasher),
+            by_key: Shards::new(),
+            by_id: Shards::new(),
             locals: Vec::new(),
             scratch: Vec::new(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.by_key.len()
+        self.slots.len() - self.spare.len()
     }
 
     pub fn find(&self, key: Key) -> Option<u32> {
@@ -127,16 +101,6 @@ impl Store {
         record.listing(self.kinds.get(record.kind))
     }
 
-    pub fn take_id(&mut self) -> u32 {
-        loop {
-            let id = (self.ids_used % u64::from(MAX_ID)) as u32 + 1;
-            self.ids_used += 1;
-            if self.find_id(id).is_none() {
-                return id;
-            }
-        }
-    }
-
     /// Makes a slot, which must be [described](Self::describe) next.
     pub fn create(&mut self, key: Key, origin: Origin, id: u32) -> u32 {
         let (born, ip) = (self.head + 1, Ipv6Addr::UNSPECIFIED);
@@ -146,18 +110,19 @@ impl Store {
             Some(old) => *old = new,
             None => self.slots.push(new),
         }
-        self.by_key.insert_unique(key.0, slot, |&slot| self.slots[slot as usize].key.0);
-        self.by_id.insert_unique(spread(id), slot, |&slot| spread(self.slots[slot as usize].id));
+        self.by_key.insert(key.0, slot, |&slot| self.slots[slot as usize].key.0);
+        self.by_id.insert(spread(id), slot, |&slot| spread(self.slots[slot as usize].id));
         slot
     }
 
-    /// Notes where a game's host last spoke from, and in what words.
-    pub fn heard(&mut self, slot: u32, from: Route, nonce: Nonce, revision: u32) {
+    /// Notes where a game's host last spoke from, and in what words. Says whether that is new.
+    pub fn heard(&mut self, slot: u32, from: Route, nonce: Nonce, revision: u32) -> bool {
         let local = from.local.and_then(|ip| self.local_index(ip)).unwrap_or(u8::MAX);
+        let word = (mapped(from.remote.ip()), from.remote.port(), local, nonce, revision);
         let slot = &mut self.slots[slot as usize];
-        slot.ip = mapped(from.remote.ip());
-        (slot.port, slot.local) = (from.remote.port(), local);
-        (slot.nonce, slot.revision) = (nonce, revision);
+        let is_new = (slot.ip, slot.port, slot.local, slot.nonce, slot.revision) != word;
+        (slot.ip, slot.port, slot.local, slot.nonce, slot.revision) = word;
+        is_new
     }
 
     /// Sets all that is listed of a game. If that changes nothing, nobody hears of it.
@@ -169,88 +134,54 @@ impl Store {
         game: Game<&[u8]>,
     ) {
         let Slot { id, origin, born, .. } = *self.slot(slot);
-        let old = (born <= self.head).then(|| self.log.get(slot).0.kind);
-        let kept = old.filter(|&old| self.kinds.describes(old, &game));
+        let old = (born <= self.head).then(|| *self.log.get(slot).0);
+        let kept = old.map(|old| old.kind).filter(|&old| self.kinds.describes(old, &game));
         let kind = kept.unwrap_or_else(|| self.kinds.acquire(&game));
         let (name, traits) = (self.kinds.name(kind), Traits::of(&host, &game));
         self.scratch.clear();
         let listing = Listing { id, host, port, origin, game };
         Item::Game(Record::new(&listing, kind)).encode(&mut self.scratch);
 
+        let mut is_renamed = old.is_some_and(|old| old.is_renamed());
         if let Some(old) = old {
             if self.log.get(slot).1 == self.scratch {
                 return;
             }
             self.log.strike(slot);
-            if self.kinds.name(old) != name {
-                self.bury(now, slot, self.kinds.name(old), true);
-                self.renamings.remove(&(id, name));
+            if self.kinds.name(old.kind) != name {
+                self.bury(now, slot, self.kinds.name(old.kind), Fate::Renamed);
+                self.tombstones.revoke(id, name);
+                is_renamed = true;
             }
             if kept.is_none() {
-                self.kinds.release(old);
+                self.kinds.release(old.kind);
             }
         }
         let position = self.advance(name);
-        self.log.append(slot, position, (kind, name, traits), &self.scratch);
+        if is_renamed {
+            self.last_renamed = position;
+        }
+        let only_name = (!is_renamed).then_some(name);
+        self.log.append(slot, position, (kind, only_name, traits), &self.scratch);
     }
 
     pub fn remove(&mut self, now: Time, slot: u32) {
-        let (Slot { key, id, .. }, kind) = (&self.slots[slot as usize], self.log.get(slot).0.kind);
-        for (index, hash) in [(&mut self.by_key, key.0), (&mut self.by_id, spread(*id))] {
-            if let Ok(entry) = index.find_entry(hash, |&other| other == slot) {
-                entry.remove();
-            }
-        }
+        let (&Slot { key, id, .. }, mark) = (self.slot(slot), *self.log.get(slot).0);
+        self.by_key.remove(key.0, |&other| other == slot);
+        self.by_id.remove(spread(id), |&other| other == slot);
         self.log.strike(slot);
-        self.bury(now, slot, self.kinds.name(kind), false);
-        self.kinds.release(kind);
+        let fate = if mark.is_renamed() { Fate::RemovedAfterRenaming } else { Fate::Removed };
+        self.bury(now, slot, self.kinds.name(mark.kind), fate);
+        if mark.is_renamed() {
+            self.last_renamed = self.head;
+        }
+        self.kinds.release(mark.kind);
         self.spare.push(slot);
     }
 
-    /// The removals after a position, oldest first.
-    pub fn tombstones(&self, after: u64) -> impl Iterator<Item = &Tombstone> {
-        // Most who ask lack nothing, and need no search.
-        let start = match self.tombstones.back() {
-            Some(newest) if newest.position > after => {
-                self.tombstones.partition_point(|tombstone| tombstone.position <= after)
-            }
-            _ => self.tombstones.len(),
-        };
-        self.tombstones.range(start..)
-    }
-
-    /// A position after which lie exactly the removals made at `time` or later.
-    pub fn position_at(&self, time: Time) -> u64 {
-        let first = self.tombstones.partition_point(|tombstone| tombstone.died < time);
-        self.tombstones.get(first).map_or(self.head, |tombstone| tombstone.position - 1)
-    }
-
-    /// Whether a removal holds for a browser of `name`, or of all games. However often a game
-    /// has left a name, only the last time can.
-    pub fn concerns(&self, tombstone: &Tombstone, name: Option<Name>) -> bool {
-        let Some(name) = name else { return !tombstone.renamed };
-        tombstone.name == name && (!tombstone.renamed || self.is_last_renaming(tombstone))
-    }
-
-    fn is_last_renaming(&self, tombstone: &Tombstone) -> bool {
-        tombstone.renamed
-            && self.renamings.get(&(tombstone.id, tombstone.name)) == Some(&tombstone.position)
-    }
-
-    fn bury(&mut self, died: Time, slot: u32, name: Name, renamed: bool) {
+    fn bury(&mut self, died: Time, slot: u32, name: Name, fate: Fate) {
         let (position, &Slot { born, id, .. }) = (self.advance(name), self.slot(slot));
-        if self.tombstones.len() >= self.max_tombstones
-            && let Some(oldest) = self.tombstones.pop_front()
-        {
-            self.horizon = oldest.position;
-            if self.is_last_renaming(&oldest) {
-                self.renamings.remove(&(oldest.id, oldest.name));
-            }
-        }
-        if renamed {
-            self.renamings.insert((id, name), position);
-        }
-        self.tombstones.push_back(Tombstone { position, born, died, id, name, renamed });
+        self.tombstones.add(Tombstone { position, born, died, id, name, fate });
     }
 
     fn advance(&mut self, name: Name) -> u64 {
@@ -285,5 +216,6 @@ pub(super) fn mapped(ip: IpAddr) -> Ipv6Addr {
 
 /// Ids are ours and come in order, so they need no keyed hash.
 fn spread(id: u32) -> u64 {
-    u64::from(id).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    let product = u64::from(id).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
 }

@@ -206,11 +206,13 @@ impl Subscriber<Pass> {
         loop {
             let Pass { floor, end, buried, repair_after, .. } = self.cursor;
             if buried < end {
-                for tombstone in store.tombstones(buried).take_while(|it| it.position <= end) {
+                for tombstone in
+                    store.tombstones.for_plain(buried).take_while(|it| it.position <= end)
+                {
                     let position = tombstone.position;
                     let wanted = (tombstone.born <= floor && floor < position)
                         || repair_after.is_some_and(|after| after < position);
-                    if wanted && store.concerns(tombstone, self.name) {
+                    if wanted && store.tombstones.concerns_plain(tombstone, self.name) {
                         return Step::DelEntry { position, id: tombstone.id };
                     }
                     let Some(left) = effort.checked_sub(1) else { return Step::OutOfEffort };
@@ -233,7 +235,8 @@ impl Subscriber<Pass> {
             }
 
             let (floor, listing) = (self.at, self.cursor.repeat);
-            let repair_after = listing.then(|| store.position_at(recent));
+            let repair_after =
+                listing.then(|| store.tombstones.position_at(recent).unwrap_or(store.head));
             let buried = repair_after.map_or(floor, |after| after.min(floor));
             self.cursor =
                 Pass { floor, end: store.head, buried, repair_after, listing, ..Pass::default() };
