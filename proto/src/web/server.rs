@@ -1,6 +1,6 @@
 //! The machine behind the web port.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
@@ -27,6 +27,8 @@ pub struct Server {
     gate: Gate,
     visitors: ConnMap<Visitor>,
     timers: Timers<ConnId>,
+    /// The parent is asked one of these a turn, as an answer may take it a while.
+    queries: VecDeque<Query>,
     budgets: BTreeMap<IpAddr, Bucket>,
     stats: Stats,
 }
@@ -44,6 +46,8 @@ pub struct Stats {
 }
 
 /// A request for a path that is no asset. It must get an [`Answer`].
+///
+/// One comes in each turn of the loop, so that however many ask at once, others wait for one answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Query {
     /// Who asks.
@@ -85,6 +89,7 @@ impl Server {
             gate: Gate::new(ConnectionCaps { trust, ..config.connections }),
             visitors: ConnMap::new(),
             timers: Timers::default(),
+            queries: VecDeque::new(),
             budgets: BTreeMap::new(),
             stats: Stats::default(),
             config,
@@ -192,12 +197,12 @@ impl Server {
                 self.visitors[conn].awaiting = Some(manner);
                 self.timers.set(conn, now + self.config.timeout);
                 let (path, query) = (request.path.into(), request.query.into());
-                out.emit(Query {
-                    conn,
-                    path,
-                    query,
-                    host: request.host().unwrap_or_default().into(),
-                });
+                let host = request.host().unwrap_or_default().into();
+                // Those who left stay queued until their turn, which a flood could outrun.
+                if self.queries.len() > 2 * self.visitors.len() {
+                    self.queries.retain(|query| self.visitors.contains_key(query.conn));
+                }
+                self.queries.push_back(Query { conn, path, query, host });
             }
         }
     }
@@ -279,6 +284,9 @@ impl Machine for Server {
                         Response::refusal(Status::REQUEST_TIMEOUT, "no whole request came in time");
                     self.respond(now, conn, &response, Manner::default(), out);
                 }
+                let mut queries = core::iter::from_fn(|| self.queries.pop_front());
+                let wanted = queries.find(|query| self.visitors.contains_key(query.conn));
+                wanted.into_iter().for_each(|query| out.emit(query));
             }
             Input::Datagram { .. } | Input::Drained { .. } | Input::Stop => {}
         }
@@ -293,7 +301,7 @@ impl Machine for Server {
     }
 
     fn deadline(&self) -> Option<Time> {
-        self.timers.deadline()
+        if self.queries.is_empty() { self.timers.deadline() } else { Some(Time::ZERO) }
     }
 }
 

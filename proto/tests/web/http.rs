@@ -33,6 +33,7 @@ fn a_query_is_answered_though_another_request_comes_first() {
     let peer = "192.0.2.1:5000".parse().unwrap();
     let conn = engine.accept(now, Service::MAIN, peer, FRAMING).unwrap();
     engine.receive(now, conn, [get("/first", ""), get("/second", "")].concat().as_bytes());
+    let _ = engine.flush(now, &mut wire);
     assert_eq!(engine.next_event().unwrap().path, "/first");
     engine.command(now, Answer { conn, response: Response::json("[]".into()) });
     wire.settle(now, &mut engine, |query| panic!("{query:?}"));
@@ -143,4 +144,21 @@ fn one_address_cannot_take_all_the_connections() {
     let mut rig = Rig::new(Config { connections, ..Config::default() });
     let clients = [STRANGER, STRANGER, "192.0.2.2", PROXY, PROXY];
     assert_eq!(clients.map(|ip| rig.status(ip, &get("/", ""))), [200, 503, 200, 200, 200]);
+}
+
+#[test]
+fn the_parent_is_asked_one_query_a_turn_and_none_of_those_who_left() {
+    let (mut engine, now) = (Engine::new(Server::new(Config::default())), Time::ZERO);
+    let conns = [1, 2, 3].map(|port| {
+        let peer = ([127, 0, 0, 1], port).into();
+        let conn = engine.accept(now, Service::MAIN, peer, FRAMING).unwrap();
+        engine.receive(now, conn, get("/list", "").as_bytes());
+        conn
+    });
+    engine.broken(now, conns[1]);
+    let turns = [(); 3].map(|()| {
+        let _ = engine.flush(now, &mut Recorder::default());
+        std::iter::from_fn(|| engine.next_event()).map(|query| query.conn).collect::<Vec<_>>()
+    });
+    assert_eq!(turns, [vec![conns[0]], vec![conns[2]], vec![]]);
 }
