@@ -9,6 +9,8 @@ import { dictionaries } from "./words.js";
 /** @import { Game, List } from "./games.js" */
 
 const MAX_ROWS = 200;
+/** A search waits so long for the next letter, as it may read the whole registry. */
+const TYPING_MS = 200;
 /** The page of each game that this server hosts itself. @type {Map<string, string>} */
 const PAGES = new Map([
   ["oudler-tarot", "tarot"],
@@ -21,10 +23,16 @@ let order = { key: "game", sign: 1 };
 /** Null when the server gives none, and undefined until it has been asked. @type {List | null | undefined} */
 let list;
 let stopWatching = () => {};
+/** The rows on show, by their game as JSON. @type {Map<string, Element>} */
+let rows = new Map();
 
 translatePage(dictionaries, draw);
 watch();
-form.oninput = watch;
+form.oninput = (event) => {
+  stopWatching();
+  const timer = setTimeout(watch, event instanceof InputEvent ? TYPING_MS : 0);
+  stopWatching = () => clearTimeout(timer);
+};
 form.onsubmit = (event) => event.preventDefault();
 for (const heading of headings) heading.onclick = () => sortBy(heading);
 await loadDeck();
@@ -34,7 +42,6 @@ function watch() {
   const fields = [...new FormData(form)].map(([name, value]) => [name, `${value}`.trim()]);
   const filter = new URLSearchParams(fields.filter(([, value]) => value));
   set(byId("json"), { href: filter.size > 0 ? `games.json?${filter}` : "games.json" });
-  stopWatching();
   stopWatching = watchGames(filter, (latest) => {
     list = latest;
     draw();
@@ -59,7 +66,27 @@ function draw() {
   const isCut = list && (!list.isWhole || list.games.length > MAX_ROWS);
   const count = !list ? say.unavailable : isCut ? say.some(games.length) : say.count(games.length);
   redraw(byId("count"), count, () => [count]);
-  redraw(byId("games"), games, () => games.map(row));
+  drawRows(games);
+}
+
+/**
+ * Leaves alone each row that is as it was, with its layout and any selection in it.
+ * @param {Game[]} games
+ */
+function drawRows(games) {
+  const [body, before] = [byId("games"), rows];
+  rows = new Map(
+    games.map((game) => {
+      const key = JSON.stringify(game);
+      return [key, before.get(key) ?? row(game)];
+    }),
+  );
+  for (const [key, element] of before) if (!rows.has(key)) element.remove();
+  let next = body.firstElementChild;
+  for (const element of rows.values()) {
+    if (element === next) next = next.nextElementSibling;
+    else body.insertBefore(element, next);
+  }
 }
 
 /** @returns {(a: Game, b: Game) => number} */
