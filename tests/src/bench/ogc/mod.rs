@@ -2,7 +2,7 @@
 //! budget, except where a row's load is beyond those.
 
 mod bare;
-mod clients;
+pub mod clients;
 mod heartbeat;
 mod list;
 mod push;
@@ -29,7 +29,7 @@ fn serve_strangers(runtime: Runtime) -> anyhow::Result<Served> {
 }
 
 /// A game of one of three versions, whose plain fields take 60 bytes on average.
-fn game(number: u32, players: u16) -> Game {
+pub fn game(number: u32, players: u16) -> Game {
     let name = format!("{:-<1$}", format!("Game {number} "), 16 + number as usize % 21);
     Game {
         version: format!("0.11.{}", 7 + number % 3).into(),

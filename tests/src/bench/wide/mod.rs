@@ -2,12 +2,16 @@
 
 mod cores;
 mod feed;
+mod ogc;
 mod sockets;
 mod tarot;
+mod web;
 
 use super::{Options, Row, Sample};
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
+    ogc::run(options)?;
+    web::run(options)?;
     tarot::run(options)?;
     feed::run(options)?;
     sockets::run(options)?;
