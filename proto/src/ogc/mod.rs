@@ -38,6 +38,7 @@ mod contact;
 mod filter;
 mod game;
 mod host;
+mod listing;
 mod punch;
 mod refusal;
 mod registry;
@@ -50,8 +51,9 @@ pub use config::{
 };
 pub use contact::Dialect;
 pub use filter::{Family, Filter};
-pub use game::{Address, Game, Listing, Origin};
+pub use game::Game;
 pub use host::{Host, HostCommand, HostEvent};
+pub use listing::{Address, Listing, Origin};
 pub use refusal::{Field, Refusal};
 pub use registry::{Registry, RegistryCommand, RegistryEvent, Stats};
 

@@ -20,14 +20,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod budgets;
 mod config;
+mod query;
 mod request;
 mod response;
 mod server;
 
 pub use config::{Asset, Config, Upgrade};
+pub use query::{Answer, Query};
 pub use response::{Response, Status};
-pub use server::{Answer, Query, Server, Stats};
+pub use server::{Server, Stats};
 
 use crate::engine::Framing;
 

@@ -1,22 +1,19 @@
 //! The machine behind the web port.
 
-use alloc::collections::{BTreeMap, VecDeque};
-use alloc::string::String;
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
 
 use siphasher::sip::SipHasher13;
 
+use super::budgets::Budgets;
 use super::request::Request;
 use super::response::Manner;
-use super::{Asset, Config, MAX_HEADERS, Response, Status};
+use super::{Answer, Asset, Config, MAX_HEADERS, Query, Response, Status};
 use crate::engine::{
-    Bucket, CloseReason, ConnId, ConnMap, ConnectionCaps, Framing, Gate, Input, Limits, Machine,
-    Outbox, Printable, Time, Timers, host_block,
+    CloseReason, ConnId, ConnMap, ConnectionCaps, Framing, Gate, Input, Limits, Machine, Outbox,
+    Printable, Time, Timers,
 };
-
-/// The most addresses whose request rate is remembered. Past it, a newcomer takes another's place.
-const MAX_RATED_ADDRESSES: usize = 65_536;
 
 /// Serves assets, passes other paths to its parent, and upgrades WebSockets.
 #[derive(Debug)]
@@ -29,7 +26,7 @@ pub struct Server {
     timers: Timers<ConnId>,
     /// The parent is asked one of these a turn, as an answer may take it a while.
     queries: VecDeque<Query>,
-    budgets: BTreeMap<IpAddr, Bucket>,
+    budgets: Budgets,
     stats: Stats,
 }
 
@@ -43,30 +40,6 @@ pub struct Stats {
     pub requests: u64,
     /// The requests and connections so far that were refused.
     pub refused: u64,
-}
-
-/// A request for a path that is no asset. It must get an [`Answer`].
-///
-/// One comes in each turn of the loop, so that however many ask at once, others wait for one answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Query {
-    /// Who asks.
-    pub conn: ConnId,
-    /// The path, as it was sent.
-    pub path: String,
-    /// What followed the `?`, as it was sent.
-    pub query: String,
-    /// The `Host` header: how the client named this server.
-    pub host: String,
-}
-
-/// The answer to a [`Query`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
-    /// Who asked.
-    pub conn: ConnId,
-    /// What they get.
-    pub response: Response,
 }
 
 #[derive(Debug)]
@@ -90,7 +63,7 @@ impl Server {
             visitors: ConnMap::new(),
             timers: Timers::default(),
             queries: VecDeque::new(),
-            budgets: BTreeMap::new(),
+            budgets: Budgets::default(),
             stats: Stats::default(),
             config,
         }
@@ -135,7 +108,8 @@ impl Server {
         let client = client
             .ok_or_else(|| refuse(Status::BAD_REQUEST, "X-Forwarded-For holds no address"))?;
         self.visitors[conn].client = client;
-        if !self.within_rate(now, client) {
+        let is_trusted = self.config.connections.trust.contains(client);
+        if !is_trusted && !self.budgets.take(now, client, self.config.requests) {
             return Err(refuse(Status::TOO_MANY_REQUESTS, "too many requests from your address"));
         }
         if !matches!(request.method, "GET" | "HEAD") {
@@ -228,22 +202,6 @@ impl Server {
         log::info!("web: refused {client}: {}", Printable(refusal.body.trim_ascii()));
         out.send(conn, (refusal, Manner::default()));
         out.close(conn);
-    }
-
-    fn within_rate(&mut self, now: Time, client: IpAddr) -> bool {
-        if self.config.connections.trust.contains(client) {
-            return true;
-        }
-        // Each request looks at one neighbour, which is enough to keep full buckets from piling up.
-        let block = host_block(client);
-        let neighbour = self.budgets.range(..block).next_back().or(self.budgets.last_key_value());
-        if let Some((&other, bucket)) = neighbour
-            && other != block
-            && (bucket.full_at() <= now || self.budgets.len() >= MAX_RATED_ADDRESSES)
-        {
-            self.budgets.remove(&other);
-        }
-        self.budgets.entry(block).or_default().take(now, self.config.requests, 1)
     }
 
     fn part(&mut self, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {

@@ -1,17 +1,17 @@
-//! Every limit and timer of the three machines.
+//! The registry's settings.
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::net::{IpAddr, Ipv4Addr, SocketAddr};
+use core::net::{IpAddr, Ipv4Addr};
 use core::time::Duration;
 
-use super::{Field, Filter, Game, Refusal};
+use super::FieldLimits;
 use crate::engine::{Network, Rate, Trust};
 
 const KIB: u32 = 1 << 10;
 const MIB: u32 = 1 << 20;
 
-/// The settings of a [`Registry`](super::Registry). The defaults suit the open internet.
+/// The settings of a [`Registry`](crate::ogc::Registry). The defaults suit the open internet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RegistryConfig {
     /// Who is free of byte budgets, and of the limits for each address and site.
@@ -52,11 +52,13 @@ pub struct RegistryConfig {
     pub introductions: Rate,
     /// A token is good for at least this long, and for at most twice as long.
     pub token_life: Duration,
-    /// How many removals are remembered for browsers that are behind.
+    /// How many removals are remembered for browsers that are behind. As many again are of renamed
+    /// games and of those that no proven browser saw, which only plain ones need.
     pub tombstones: usize,
     /// The id of the first game.
     pub first_id: u32,
-    /// Roughly the datagrams sent to subscribers before the loop gets its turn back.
+    /// Roughly the datagrams sent to subscribers of a dialect before the loop gets its turn back.
+    /// Lists and expiries have shares in proportion.
     pub work_per_turn: usize,
 }
 
@@ -169,146 +171,4 @@ pub struct Mapping {
     pub from: Network,
     /// What they are listed as. Ports stay.
     pub to: IpAddr,
-}
-
-/// The longest fields, in bytes. Whatever they allow, a game must fit in one datagram.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FieldLimits {
-    /// A whole datagram of the plain dialect.
-    pub plain_datagram: usize,
-    /// Game.
-    pub game: usize,
-    /// Version.
-    pub version: usize,
-    /// NetName.
-    pub name: usize,
-    /// NetType.
-    pub net_type: usize,
-    /// Data.
-    pub data: usize,
-    /// All tags, with what separates them.
-    pub tags: usize,
-}
-
-impl Default for FieldLimits {
-    fn default() -> Self {
-        let (game, version, name, net_type) = (64, 32, 64, 32);
-        FieldLimits { plain_datagram: 512, game, version, name, net_type, data: 128, tags: 256 }
-    }
-}
-
-impl FieldLimits {
-    /// What a page has left for text, past its header, every number and the longest host name.
-    const ALL_TEXT: usize = 840;
-
-    /// Says whether a registry with these limits would take `game`.
-    pub fn check<B: AsRef<[u8]>>(&self, game: &Game<B>) -> Result<(), Refusal> {
-        let game = game.borrowed();
-        if game.game.trim_ascii().is_empty() {
-            return Err(Refusal::NoGame);
-        }
-        Self::check_lengths(&[
-            (Field::Game, game.game, self.game),
-            (Field::Version, game.version, self.version),
-            (Field::NetName, game.name, self.name),
-            (Field::NetType, game.net_type, self.net_type),
-            (Field::Data, game.data.unwrap_or_default(), self.data),
-            (Field::Tags, game.tags, self.tags),
-        ])
-    }
-
-    /// Says whether a registry with these limits would take `filter`.
-    pub fn check_filter<B: AsRef<[u8]>>(&self, filter: &Filter<B>) -> Result<(), Refusal> {
-        let filter = filter.borrowed();
-        Self::check_lengths(&[
-            (Field::Game, filter.game.unwrap_or_default(), self.game),
-            (Field::Version, filter.version.unwrap_or_default(), self.version),
-            (Field::Tags, filter.tags, self.tags),
-        ])
-    }
-
-    fn check_lengths(fields: &[(Field, &[u8], usize)]) -> Result<(), Refusal> {
-        if let Some(&(field, ..)) = fields.iter().find(|(_, text, limit)| text.len() > *limit) {
-            return Err(Refusal::TooLong(field));
-        }
-        if fields.iter().map(|(_, text, _)| text.len()).sum::<usize>() > Self::ALL_TEXT {
-            return Err(Refusal::TooLong(Field::Message));
-        }
-        Ok(())
-    }
-}
-
-/// The settings of a [`Host`](super::Host).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct HostConfig {
-    /// Where to announce.
-    pub registries: Vec<SocketAddr>,
-    /// How often to repeat an announcement that was acknowledged.
-    pub heartbeat: Duration,
-    /// How long a registry may ignore the extended dialect before it is spoken to in the plain
-    /// one, or `None` for never.
-    pub fallback_after: Option<Duration>,
-    /// Datagrams to all registries together.
-    pub pace: Rate,
-    /// Games that are over these limits are refused without asking a registry.
-    pub fields: FieldLimits,
-    /// The most introductions under way at once.
-    pub max_visitors: usize,
-}
-
-impl Default for HostConfig {
-    fn default() -> Self {
-        HostConfig {
-            registries: Vec::new(),
-            heartbeat: Duration::from_secs(30),
-            fallback_after: Some(Duration::from_secs(1)),
-            pace: Rate::new(64, 4_000),
-            fields: FieldLimits::default(),
-            max_visitors: 64,
-        }
-    }
-}
-
-/// The settings of a [`Browser`](super::Browser).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BrowserConfig {
-    /// Whom to ask. Where two list one game, the earlier is believed.
-    pub registries: Vec<SocketAddr>,
-    /// Which games to ask for.
-    pub filter: Filter,
-    /// Whether to follow changes once the list is whole.
-    pub follow: bool,
-    /// The most pages of 1,200 bytes in flight, from all registries together. The socket's
-    /// receive buffer should hold as many: those of the runtimes do, and Linux's default holds 90.
-    pub window: u8,
-    /// How often to check that no push was lost.
-    pub refresh: Duration,
-    /// How long a registry may ignore the extended dialect before it is spoken to in the plain
-    /// one, or `None` for never.
-    pub fallback_after: Option<Duration>,
-    /// How long a registry may be silent before its games are dropped.
-    pub patience: Duration,
-    /// The silence that is taken for the end of a plain list.
-    pub plain_quiet: Duration,
-    /// How often to repeat a plain LIST.
-    pub plain_repeat: Duration,
-    /// The most games kept from one registry. Any more are ignored.
-    pub max_games: usize,
-}
-
-impl Default for BrowserConfig {
-    fn default() -> Self {
-        BrowserConfig {
-            registries: Vec::new(),
-            filter: Filter::default(),
-            follow: true,
-            window: 128,
-            refresh: Duration::from_secs(10),
-            fallback_after: Some(Duration::from_secs(1)),
-            patience: Duration::from_secs(90),
-            plain_quiet: Duration::from_secs(1),
-            plain_repeat: Duration::from_secs(31),
-            max_games: 1 << 20,
-        }
-    }
 }
