@@ -17,8 +17,13 @@ pub struct Printable<T>(pub T);
 
 impl<T: AsRef<[u8]>> fmt::Display for Printable<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .as_ref()
+        let bytes = self.0.as_ref();
+        if bytes.iter().all(|byte| matches!(byte, b' '..=b'~'))
+            && let Ok(text) = str::from_utf8(bytes)
+        {
+            return f.write_str(text);
+        }
+        bytes
             .utf8_chunks()
             .flat_map(|run| run.valid().chars().chain(run.invalid().iter().map(|&b| b.into())))
             .try_for_each(|c| f.write_char(if steers_display(c) { '?' } else { c }))
