@@ -12,7 +12,7 @@ use hashbrown::hash_map::Entry;
 use slotmap::SlotMap;
 
 use super::limits::{Ledger, Standing, Tally};
-use super::log::Name;
+use super::names::Name;
 use crate::engine::{Bucket, KeyedHasher, KeyedMap, Route, Time, Timers};
 use crate::ogc::{Allowance, Refusal};
 

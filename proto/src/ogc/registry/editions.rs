@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::log::Name;
+use super::names::Name;
 use super::pages::Order;
 use super::store::Store;
 use crate::engine::Time;

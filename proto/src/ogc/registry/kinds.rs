@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::hash::{BuildHasher, Hasher};
 
-use super::log::Name;
+use super::names::Name;
 use super::shards::Shards;
 use crate::engine::{Encode, KeyedHasher};
 use crate::ogc::Game;

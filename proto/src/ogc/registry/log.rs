@@ -10,6 +10,7 @@ use core::ops::{ControlFlow, Range};
 
 use tinyvec::ArrayVec;
 
+use super::names::{ANY_NAME, Name, Tags};
 use crate::ogc::filter::Traits;
 
 const BLOCK_RECORDS: usize = u64::BITS as usize;
@@ -17,8 +18,8 @@ const BLOCK_RECORDS: usize = u64::BITS as usize;
 const TIDIED: usize = 4;
 /// Doubling would waste a third of the memory that records take.
 const BYTES_STEP: usize = 256;
-/// In place of a name's bit, for a game that has had several.
-const ANY_NAME: u8 = u8::MAX;
+/// Enough for a record, which fits in a datagram.
+const LEN_BITS: u32 = 11;
 
 #[derive(Debug, Default)]
 pub(super) struct Log {
@@ -36,32 +37,22 @@ pub(super) struct Mark {
     pub position: u64,
     pub kind: u32,
     pub traits: Traits,
-    name_bit: u8,
+    name_tag: u16,
     owner: u32,
-    start: u32,
-    len: u16,
+    /// Where the record starts, above [`LEN_BITS`] of its length.
+    extent: u32,
 }
 
 impl Mark {
     /// Where the record lies in its block's bytes.
     pub fn span(&self) -> Range<usize> {
-        self.start as usize..self.start as usize + usize::from(self.len)
+        let start = (self.extent >> LEN_BITS) as usize;
+        start..start + self.extent as usize % (1 << LEN_BITS)
     }
 
     /// Whether the game has had another name, under which a browser may still have it.
     pub fn is_renamed(&self) -> bool {
-        self.name_bit == ANY_NAME
-    }
-}
-
-/// The keyed hash of a game's name, in the spelling in which names are compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Name(pub u64);
-
-impl Name {
-    /// Which of a block's [bits](Block::names) stands for it.
-    fn bit(self) -> u8 {
-        (self.0 % u64::from(u128::BITS)) as u8
+        self.name_tag == ANY_NAME
     }
 }
 
@@ -71,8 +62,8 @@ struct Block {
     live: u64,
     /// No record here has a later position, and none in a later block an earlier one.
     last: u64,
-    /// A bit for each name that may be here, by which a scan skips the block.
-    names: u128,
+    /// The names that may be here, by which a scan skips the block.
+    names: Tags,
     marks: Vec<Mark>,
     bytes: Vec<u8>,
 }
@@ -94,8 +85,8 @@ impl Log {
             self.places.resize(owner as usize + 1, 0);
         }
         let id = self.order[self.order.len() - 1];
-        let (name_bit, len) = (only_name.map_or(ANY_NAME, Name::bit), record.len() as u16);
-        let mark = Mark { position, kind, traits, name_bit, owner, start: 0, len };
+        let name_tag = only_name.map_or(ANY_NAME, Name::tag);
+        let mark = Mark { position, kind, traits, name_tag, owner, extent: 0 };
         self.places[owner as usize] = self.blocks[id as usize].push(id, mark, record);
     }
 
@@ -127,14 +118,14 @@ impl Log {
         effort: &mut usize,
         mut visit: impl FnMut(&'a Mark, &'a [u8]) -> ControlFlow<()>,
     ) -> u64 {
-        let (bit, mut reached) = (name.map(Name::bit), after);
-        let names = bit.map_or(u128::MAX, |bit| 1 << bit);
+        let (tag, mut reached) = (name.map(Name::tag), after);
         for &id in &self.order[self.rank_after(after)..] {
             if reached >= until || *effort == 0 {
                 return reached.min(until);
             }
             let block = &self.blocks[id as usize];
-            let mut live = if block.names & names == 0 { 0 } else { block.live };
+            let mut live =
+                if tag.is_none_or(|tag| block.names.may_hold(tag)) { block.live } else { 0 };
             if reached == after && live != 0 {
                 let dealt_with = block.marks.partition_point(|mark| mark.position <= after);
                 live &= u64::MAX.unbounded_shl(dealt_with as u32);
@@ -144,7 +135,7 @@ impl Log {
                 if mark.position > until {
                     return until;
                 }
-                let may_bear_it = bit.is_none_or(|bit| bit == mark.name_bit) || mark.is_renamed();
+                let may_bear_it = tag.is_none_or(|tag| tag == mark.name_tag) || mark.is_renamed();
                 if may_bear_it && visit(mark, &block.bytes).is_break() {
                     return mark.position - 1;
                 }
@@ -214,7 +205,7 @@ impl Log {
 
     fn release(&mut self, id: u32) {
         let block = &mut self.blocks[id as usize];
-        (block.live, block.names) = (0, 0);
+        (block.live, block.names) = (0, Tags::default());
         block.marks.clear();
         block.bytes.clear();
         self.spare.push(id);
@@ -230,9 +221,10 @@ impl Block {
     fn push(&mut self, id: u32, mark: Mark, record: &[u8]) -> u32 {
         let index = self.marks.len();
         self.live |= 1 << index;
-        self.names |= if mark.is_renamed() { u128::MAX } else { 1 << mark.name_bit };
+        self.names.insert(mark.name_tag);
         self.last = mark.position;
-        self.marks.push(Mark { start: self.bytes.len() as u32, ..mark });
+        let extent = (self.bytes.len() << LEN_BITS | record.len()) as u32;
+        self.marks.push(Mark { extent, ..mark });
         if self.bytes.capacity() - self.bytes.len() < record.len() {
             self.bytes.reserve_exact(record.len().next_multiple_of(BYTES_STEP));
         }

@@ -13,6 +13,7 @@ mod ids;
 mod kinds;
 mod limits;
 mod log;
+mod names;
 mod pages;
 mod policy;
 mod renewals;

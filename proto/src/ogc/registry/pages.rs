@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow::{self, Break, Continue};
 
 use super::editions::Edition;
-use super::log::{Mark, Name};
+use super::log::Mark;
+use super::names::Name;
 use super::store::{Store, decode};
 use super::{EFFORT_OF_A_DATAGRAM, Out};
 use crate::engine::{Encode, Route};
@@ -13,7 +14,7 @@ use crate::ogc::filter::Traits;
 use crate::ogc::wire::extended::{Item, MAX_DATAGRAM, Next, Nonce, Page};
 
 /// The records that one request may look at. A browser asks again for the rest.
-const EFFORT_OF_A_REQUEST: usize = 32 * EFFORT_OF_A_DATAGRAM;
+const EFFORT_OF_A_REQUEST: usize = 96 * EFFORT_OF_A_DATAGRAM;
 const EFFORT_OF_DECODING: usize = 8;
 const LONGEST_GONE: usize = 6;
 /// Most records are no longer, and copying a fixed size takes no branch that depends on theirs.

@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 use core::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use super::kinds::Kinds;
-use super::log::{Log, Name};
+use super::log::Log;
+use super::names::Name;
 use super::shards::Shards;
 use super::tombstones::{Fate, Tombstone, Tombstones};
 use crate::engine::{Encode, KeyedHasher, Route, Time};

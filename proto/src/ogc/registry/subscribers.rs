@@ -7,7 +7,7 @@ use core::time::Duration;
 
 use super::audience::{Audience, Subscriber, SubscriberId, TOGETHER};
 use super::limits::{Purse, Standing, weight};
-use super::log::Name;
+use super::names::Name;
 use super::store::Store;
 use super::{EFFORT_OF_A_DATAGRAM, Out};
 use crate::engine::{Encode, KeyedHasher, Route, Time};

@@ -6,7 +6,7 @@
 use alloc::collections::VecDeque;
 use core::iter;
 
-use super::log::Name;
+use super::names::Name;
 use super::shards::ShardedMap;
 use crate::engine::{KeyedHasher, Time};
 
