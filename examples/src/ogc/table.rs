@@ -1,6 +1,7 @@
 //! Games as a table for people.
 
 use std::io::{self, Write};
+use std::iter;
 
 use oudler_runtimes::proto::engine::Printable;
 use oudler_runtimes::proto::ogc::Listing;
@@ -18,14 +19,21 @@ pub fn print<'a>(games: impl Iterator<Item = &'a Listing>, to: &mut impl Write) 
     let rows: Vec<Row> =
         [HEADINGS.map(String::from)].into_iter().chain(games.into_iter().map(row)).collect();
     let widths: [usize; HEADINGS.len()] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+        std::array::from_fn(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
+    let mut line = String::new();
     rows.iter().try_for_each(|row| {
-        let padded = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{:gap$}", "", gap = width - cell.width() + 2));
-        writeln!(to, "{}", padded.collect::<String>().trim_end())
+        line.clear();
+        for (cell, room) in row.iter().zip(widths) {
+            line.push_str(cell);
+            line.extend(iter::repeat_n(' ', room - width(cell) + 2));
+        }
+        writeln!(to, "{}", line.trim_end())
     })
+}
+
+/// Cells hold no control characters.
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() { cell.len() } else { cell.width() }
 }
 
 pub fn row(listing: &Listing) -> Row {
