@@ -82,7 +82,10 @@ impl<K: Hash + Eq, V: Copy + Default> ShardedMap<K, V> {
     }
 }
 
-/// A table itself goes by the lowest bits, and by the highest seven.
+/// The last shard gets twice the share of the first. With equal shares, all would grow together.
 fn shard_of(hash: u64) -> usize {
-    (hash >> 48) as usize % SHARDS
+    const ALL: u64 = 1 << u16::BITS;
+    // A table itself goes by the lowest bits, and by the highest seven.
+    let bits = (hash >> 40) % ALL;
+    (bits * (4 * ALL - bits) * SHARDS as u64 / (3 * ALL * ALL)) as usize
 }
