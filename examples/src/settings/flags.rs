@@ -44,7 +44,9 @@ impl Flags {
             return Ok(false);
         };
         let (id, words) = (arg.get_id().to_string(), words(arg, &entry.values)?);
-        self.command.try_get_matches_from_mut(&words).map_err(|error| match error.source() {
+        // A bare word must not pass for a flag.
+        let guarded = arg.is_positional().then(|| "--".into()).into_iter().chain(words.clone());
+        self.command.try_get_matches_from_mut(guarded).map_err(|error| match error.source() {
             Some(cause) => anyhow!("{cause}"),
             None => anyhow!(crate::common::one_line(&error)),
         })?;

@@ -91,7 +91,7 @@ fn an_empty_list_is_nobody_and_not_the_default() {
 
 #[test]
 fn a_mistake_names_its_line_key_and_cause() {
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 13] = [
         (
             b"\n[tarot]\nmax_table = 5",
             "line 3: tarot.max_table: no such setting; the nearest is tarot.max_tables",
@@ -106,6 +106,8 @@ fn a_mistake_names_its_line_key_and_cause() {
         (b"ogc.pace = 5", "line 1: ogc.pace: write a burst, then how many each second"),
         (b"\n\ntrust = 'home'", "line 3: trust: \"home\" is neither an address nor a range"),
         (b"services = 'chess'", "line 1: services: invalid value 'chess'"),
+        (b"services = '--'", "line 1: services: invalid value '--'"),
+        (b"services = 'ogc --bind=::'", "line 1: services: invalid value '--bind=::'"),
         (b"ogc-port = 1\n[ogc]\nport = 2", "line 3: ogc.port: set twice"),
         ("\nname = “Club”".as_bytes(), "line 2: "),
         (b"\n\nname = 'Zo\xe9'", "line 3: not UTF-8"),
