@@ -16,6 +16,11 @@ const PINGS: u64 = 10_000;
 /// As many as a seat may say at once.
 const CHATS: u64 = 8;
 const BETWEEN_PINGS: Duration = Duration::from_micros(200);
+const ARRIVING_TOGETHER: usize = 200;
+
+const ENTER: (&str, &str) = ("SAY_nick guest\n", "ASK_game");
+const CREATE: (&str, &str) = ("SAY_nick host\nSAY_game create tarot 4 show\n", "INFO_live");
+const WATCH: (&str, &str) = ("SAY_nick guest\nSAY_game watch show\n", "INFO_live");
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
     Row::new("wide sockets: an idle connection of 10,000: its arrival, and its own memory")
@@ -41,10 +46,10 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
 fn idle(runtime: Runtime) -> anyhow::Result<Sample> {
     let served = Served::start(oudler(runtime), &[])?;
     // The first visitor pages in code, which the others do not.
-    let (_first, mut crowd) = (enter(served.tarot), Vec::new());
+    let (_first, mut others) = (crowd(served.tarot, 1, ENTER), Vec::new());
     let before = served.process.memory()?;
     let cpu = served.process.cpu(|| {
-        crowd.extend((0..IDLE).map(|_| enter(served.tarot)));
+        others = crowd(served.tarot, IDLE, ENTER);
         Ok(())
     })?;
     let each = served.process.memory()?.saturating_sub(before) / IDLE as u64;
@@ -53,9 +58,8 @@ fn idle(runtime: Runtime) -> anyhow::Result<Sample> {
 
 fn pings(runtime: Runtime, idle: usize) -> anyhow::Result<Sample> {
     let served = Served::start(oudler(runtime), &[])?;
-    let _crowd: Vec<_> = (0..idle).map(|_| enter(served.tarot)).collect();
-    let (mut client, mut tally) = (enter(served.tarot), Tally::default());
-    let cpu = served.reading_cpu(|| (0..PINGS).try_for_each(|_| ping(&mut client, &mut tally)))?;
+    let (client, mut tally) = (&mut crowd(served.tarot, 1 + idle, ENTER)[0], Tally::default());
+    let cpu = served.reading_cpu(|| (0..PINGS).try_for_each(|_| ping(client, &mut tally)))?;
     Ok(tally.sample(cpu, PINGS))
 }
 
@@ -63,21 +67,15 @@ fn watched(runtime: Runtime, watchers: usize) -> anyhow::Result<Sample> {
     let mut oudler = oudler(runtime);
     oudler.env("OUDLER_TAROT_MAX_WATCHERS", watchers.to_string());
     let served = Served::start(oudler, &[])?;
-    let at_table = |way: &str| {
-        let mut client = enter(served.tarot);
-        client.send_line(&format!("SAY_game {way} show"));
-        client.line_starting("INFO_live");
-        client
-    };
-    let mut host = at_table("create tarot 4");
-    let mut crowd: Vec<_> = (0..watchers).map(|_| at_table("watch")).collect();
-    let (mut other, mut tally) = (enter(served.tarot), Tally::default());
+    let host = &mut crowd(served.tarot, 1, CREATE)[0];
+    let mut audience = crowd(served.tarot, watchers, WATCH);
+    let (other, mut tally) = (&mut crowd(served.tarot, 1, ENTER)[0], Tally::default());
     let done = AtomicBool::new(false);
     let cpu = served.reading_cpu(|| {
         thread::scope(|scope| {
             let pinger = scope.spawn(|| {
                 while !done.load(Ordering::Relaxed) {
-                    ping(&mut other, &mut tally)?;
+                    ping(other, &mut tally)?;
                     thread::sleep(BETWEEN_PINGS);
                 }
                 Ok(())
@@ -85,7 +83,7 @@ fn watched(runtime: Runtime, watchers: usize) -> anyhow::Result<Sample> {
             let chats = (0..CHATS).try_for_each(|number| {
                 host.send_line(&format!("SAY_chat {number}"));
                 // Starting with the last, the load sleeps while the server writes.
-                crowd.iter_mut().rev().try_for_each(|watcher| {
+                audience.iter_mut().rev().try_for_each(|watcher| {
                     let line = watcher.line_starting("INFO_chat");
                     ensure!(line.ends_with(&format!(" {number}")), "a watcher heard {line}");
                     Ok(())
@@ -98,11 +96,16 @@ fn watched(runtime: Runtime, watchers: usize) -> anyhow::Result<Sample> {
     Ok(Sample::new(cpu, CHATS * watchers as u64).waited(tally.into_waits()))
 }
 
-fn enter(server: SocketAddr) -> TcpClient {
-    let mut client = TcpClient::connect(server);
-    client.send_line("SAY_nick guest");
-    client.line_starting("ASK_game");
-    client
+/// Clients that have each said `lines`, and read up to the line that starts with `answer`.
+fn crowd(server: SocketAddr, size: usize, (lines, answer): (&str, &str)) -> Vec<TcpClient> {
+    let mut crowd = Vec::new();
+    while crowd.len() < size {
+        let arrived = crowd.len();
+        crowd.resize_with(size.min(arrived + ARRIVING_TOGETHER), || TcpClient::connect(server));
+        crowd[arrived..].iter_mut().for_each(|client| client.send(lines));
+        crowd[arrived..].iter_mut().for_each(|client| drop(client.line_starting(answer)));
+    }
+    crowd
 }
 
 fn ping(client: &mut TcpClient, tally: &mut Tally) -> anyhow::Result<()> {
