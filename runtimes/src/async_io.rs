@@ -2,13 +2,13 @@
 
 use std::io;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Wake, Waker};
 
 use async_io::Async;
 use oudler_proto::engine::Machine;
 use socket2::Socket;
 
-use crate::future::{ReadyQueue, drive, poll_ready};
+use crate::future::{ReadyQueue, drive, wake_when_ready};
 use crate::io::{Direction, Loop, Reactor, Token};
 use crate::{Control, Node};
 
@@ -47,16 +47,7 @@ impl Reactor for Wakers {
     }
 
     fn arm(watched: &Watched, direction: Direction) {
-        let waker = &watched.wakers[direction as usize];
-        // The first poll may report the event that the loop has just used up. Skipping it loses
-        // nothing: the reactor reports a socket that is ready when it is armed.
-        loop {
-            match poll_ready(&watched.socket, direction, &mut Context::from_waker(waker)) {
-                Poll::Pending => return,
-                Poll::Ready(Ok(())) => {}
-                Poll::Ready(Err(_)) => return waker.wake_by_ref(),
-            }
-        }
+        wake_when_ready(&watched.socket, direction, &watched.wakers[direction as usize]);
     }
 }
 

@@ -67,10 +67,29 @@ impl ReadyQueue {
         waker.into_iter().for_each(Waker::wake);
     }
 
+    /// For one who is about to poll the loop anyway.
+    #[cfg(feature = "smol")]
+    pub fn forget_waker(&self) {
+        lock(&self.0).waker = None;
+    }
+
     fn swap(&self, ready: &mut Vec<(Token, Direction)>, waker: &Waker) {
         let mut queued = lock(&self.0);
         std::mem::swap(&mut queued.ready, ready);
         queued.waker = Some(waker.clone());
+    }
+}
+
+/// Has the reactor wake `waker` once the socket is ready.
+pub(crate) fn wake_when_ready(socket: &Async<Socket>, direction: Direction, waker: &Waker) {
+    // The first poll may report the event that the loop has just used up. Skipping it loses
+    // nothing: the reactor reports a socket that is ready when it is armed.
+    loop {
+        match poll_ready(socket, direction, &mut Context::from_waker(waker)) {
+            Poll::Pending => return,
+            Poll::Ready(Ok(())) => {}
+            Poll::Ready(Err(_)) => return waker.wake_by_ref(),
+        }
     }
 }
 

@@ -59,10 +59,7 @@ impl Runtime {
             #[cfg(feature = "async-io")]
             Runtime::AsyncIo => async_io::block_on(crate::async_io::run(node, on_event)),
             #[cfg(feature = "smol")]
-            Runtime::Smol => {
-                let executor = smol::Executor::new();
-                smol::block_on(executor.run(crate::smol::run(&executor, node, on_event)))
-            }
+            Runtime::Smol => crate::smol::block_on(node, on_event),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The smol runtime: a small task for each socket, on your executor.
 
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::io;
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
@@ -9,7 +10,7 @@ use oudler_proto::engine::Machine;
 use smol::{Async, Executor, Task};
 use socket2::Socket;
 
-use crate::future::{ReadyQueue, drive, lock, poll_ready};
+use crate::future::{ReadyQueue, drive, lock, poll_ready, wake_when_ready};
 use crate::io::{Direction, Loop, Reactor, Token};
 use crate::{Control, Node};
 
@@ -22,9 +23,33 @@ pub async fn run<M: Machine>(
     node: Node<M>,
     on_event: impl FnMut(M::Event, &mut Control<'_, M>),
 ) -> io::Result<M> {
-    let queue = Arc::new(ReadyQueue::default());
-    let io = Loop::new(node, Tasks { executor, queue: Arc::clone(&queue) })?;
-    Ok(drive(io, &queue, on_event).await)
+    run_with(&Arc::default(), executor, node, on_event).await
+}
+
+/// Runs `node` on this thread, with an executor of its own.
+pub(crate) fn block_on<M: Machine>(
+    node: Node<M>,
+    on_event: impl FnMut(M::Event, &mut Control<'_, M>),
+) -> io::Result<M> {
+    let (executor, queue) = (Executor::new(), Arc::<ReadyQueue>::default());
+    let mut tasks = pin!(executor.run(pending::<()>()));
+    let mut turns = pin!(run_with(&queue, &executor, node, on_event));
+    // The tasks go first and wake nobody: each wake-up here costs another look at the reactor.
+    smol::block_on(poll_fn(|cx| {
+        queue.forget_waker();
+        let _never_ready = tasks.as_mut().poll(cx);
+        turns.as_mut().poll(cx)
+    }))
+}
+
+async fn run_with<M: Machine>(
+    queue: &Arc<ReadyQueue>,
+    executor: &Executor<'_>,
+    node: Node<M>,
+    on_event: impl FnMut(M::Event, &mut Control<'_, M>),
+) -> io::Result<M> {
+    let io = Loop::new(node, Tasks { executor, queue: Arc::clone(queue) })?;
+    Ok(drive(io, queue, on_event).await)
 }
 
 struct Tasks<'a, 'e> {
@@ -53,10 +78,11 @@ impl Reactor for Tasks<'_, '_> {
         call(watched.watch.socket.get_ref())
     }
 
-    fn arm(watched: &Watched, direction: Direction) {
-        let mut armed = lock(&watched.watch.armed);
+    /// A task that has yet to run arms its socket itself.
+    fn arm(Watched { watch, .. }: &Watched, direction: Direction) {
+        let mut armed = lock(&watch.armed);
         armed.directions[direction as usize] = true;
-        armed.task.iter().for_each(Waker::wake_by_ref);
+        armed.task.iter().for_each(|task| wake_when_ready(&watch.socket, direction, task));
     }
 }
 
