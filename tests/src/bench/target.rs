@@ -88,3 +88,23 @@ fn ratio(results: &Results, ours: &str, theirs: &str) -> Option<Spread> {
 fn verdict(met: bool) -> &'static str {
     if met { "met" } else { "MISSED" }
 }
+
+#[test]
+fn a_target_is_judged_against_the_best_rival_that_ran() {
+    let ran = |name: &str, seconds: [u64; 3]| {
+        let sample = |seconds| Sample::new(std::time::Duration::from_secs(seconds), 1);
+        (name.into(), seconds.map(sample).into())
+    };
+    let results = vec![
+        ran("slow", [40, 40, 40]),
+        ran("fast", [10, 20, 10]),
+        ran("mio", [4, 40, 5]),
+        ran("smol", [6, 12, 6]),
+    ];
+    let score = Target::new("work", 0.5, &["slow", "fast", "absent"]).score(&results).unwrap();
+    assert_eq!(
+        score.to_string(),
+        "target, 0.5× fast: mio 0.50× (0.40 to 2.00) met; smol 0.60× (0.60 to 0.60) MISSED;"
+    );
+    assert!(Target::new("work", 0.5, &["absent"]).score(&results).is_none());
+}

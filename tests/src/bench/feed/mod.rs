@@ -111,7 +111,7 @@ pub fn serve(runtime: Runtime) -> anyhow::Result<()> {
     sockets::serve(runtime, CASES.iter().find(|case| case.name == name).context("no such case")?)
 }
 
-/// Fills ten rooms with no socket, and gives what runs them and counts their ticks.
+/// Gives what runs ten rooms with no socket, checks their clients, and counts their ticks.
 pub fn in_memory() -> Box<dyn FnOnce() -> anyhow::Result<u64>> {
     const TICKS: u32 = 280;
     Box::new(|| {
