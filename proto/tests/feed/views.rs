@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use oudler_proto::feed::ReplicaEvent::*;
 use oudler_proto::feed::wire::Version;
-use oudler_proto::feed::{Room, ServerConfig, View, WorldError};
+use oudler_proto::feed::{EntityId, Room, ServerConfig, View, WorldError};
 
 use crate::support::*;
 
@@ -88,6 +88,22 @@ fn a_change_of_view_keeps_what_both_views_hold() {
     for bad in [around(f32::NAN, 1.0), around(0.0, -1.0), around(0.0, f32::NAN)] {
         assert_eq!(rig.edit(|world| world.set_view(guest.id, bad)), Err(WorldError::OutOfBounds));
     }
+}
+
+#[test]
+fn a_view_that_another_has_just_moved_shows_nothing_of_its_old_place() {
+    let mut rig = Rig::with(ServerConfig { view: View::Nothing, ..Default::default() });
+    let [_, here] = [0.0, 500.0].map(|x| rig.spawn(&ROCK, x, None));
+    let guests = [(); 2].map(|()| rig.join(Version::Two));
+    rig.edit(|world| world.set_view(guests[0].id, around(0.0, 5.0)).unwrap());
+    rig.settle();
+    let seen_at_once = rig.edit(|world| {
+        guests.iter().for_each(|guest| world.set_view(guest.id, around(500.0, 5.0)).unwrap());
+        world.call(EntityId(1), BOOM, &1).unwrap();
+        world.sees(guests[1].id, EntityId(1))
+    });
+    rig.settle();
+    assert_eq!((seen_at_once, rig.events(guests[1])), (false, vec![Spawned(here), Loaded]));
 }
 
 #[test]

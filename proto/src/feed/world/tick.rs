@@ -57,6 +57,7 @@ impl World {
 
     pub(super) fn advance_tick<E>(&mut self, out: &Outbox<'_, E>) {
         while self.is_ticking() && self.post.effort.has_time() {
+            self.post.effort.spend(STEP);
             self.stage = match self.stage {
                 Stage::Revealing(left, time) => match left.min(self.fresh.len()) {
                     0 => self.fix_moves(time),

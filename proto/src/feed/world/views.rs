@@ -104,6 +104,12 @@ impl World {
         });
         let equal = self.by_view.get(&view.key()).copied();
         let Some(scene) = own.filter(|_| equal.is_none()) else {
+            // Its owner may have just moved it, and this client has no right to the old place.
+            if let (Some(scene), View::Around { position, .. }) = (equal, view)
+                && self.scenes[scene].sphere.is_some_and(|sphere| sphere.centre != position)
+            {
+                self.refocus(scene);
+            }
             let scene = equal.or_else(|| self.open_scene(view));
             return self.switch(link, scene);
         };
