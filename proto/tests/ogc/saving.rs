@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use oudler_proto::engine::{Restore, RestoreError, Seed, Stored, Time};
-use oudler_proto::ogc::wire::extended::{Answer, Ask};
-use oudler_proto::ogc::{Game, Registry, RegistryConfig};
+use oudler_proto::ogc::wire::extended::{Answer, Ask, List, Reach, Token};
+use oudler_proto::ogc::{Filter, Game, Registry, RegistryConfig};
 
 use crate::desk::{Desk, announcement};
 use crate::{MINUTE, SECOND, chess, far, far_ip, local};
@@ -173,6 +173,25 @@ fn a_crash_loses_at_most_a_second_and_repeats_no_id() {
         assert_eq!(run.ids().len(), (round as usize + 1) / 3);
     }
     assert!(told.is_sorted_by(|a, b| a < b), "{told:?}");
+}
+
+#[test]
+fn requests_that_come_before_the_first_save_are_answered_after_it() {
+    let (mut run, (host, browser)) = (Run::first(), (far(1), far(2)));
+    let token = run.desk.token(host);
+    assert_eq!(run.desk.request(host, token, announcement(1, 0, &chess(0))), []);
+    let Answer::Token { token, epoch, since, .. } =
+        run.desk.request(browser, Token::default(), Ask::Leave)[0]
+    else {
+        panic!("no token came");
+    };
+    let (reach, filter) = (Reach::Head, Filter::default());
+    let list = List { epoch, since, after: 0, reach, window: 1, serial: 0, filter };
+    assert_eq!(run.desk.request(browser, token, Ask::List(list)), []);
+
+    run.write();
+    assert!(matches!(run.desk.answers(host)[..], [Answer::Listed { id: 1, .. }]));
+    assert!(matches!(run.desk.answers(browser)[..], [Answer::Page(_)]));
 }
 
 #[test]

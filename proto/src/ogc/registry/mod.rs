@@ -28,6 +28,7 @@ mod tombstones;
 mod unsaved;
 mod waiting;
 
+use alloc::vec::Vec;
 use core::net::IpAddr;
 use core::ops::ControlFlow;
 
@@ -40,9 +41,9 @@ pub use self::stats::Stats;
 use self::subscribers::Subscribers;
 use self::token::Notary;
 use self::waiting::Waiting;
-use super::wire::extended::Epoch;
+use super::wire::extended::{Epoch, Reply};
 use super::{Filter, Game, Listing, Origin, Refusal, RegistryConfig};
-use crate::engine::{Input, Machine, Outbox, Receipt, Save, Seed, Time};
+use crate::engine::{Input, Machine, Outbox, Receipt, Route, Save, Seed, Time};
 
 /// Work is counted in records looked at, of which about this many take as long as a datagram.
 const EFFORT_OF_A_DATAGRAM: usize = 1024;
@@ -71,6 +72,8 @@ pub struct Registry {
     notary: Notary,
     epoch: Epoch,
     waiting: Waiting,
+    /// Answers that tell of ids which the store has yet to reserve.
+    withheld: Vec<(Route, Reply)>,
     introductions: Ledger<IpAddr>,
     shares: Shares,
     stats: Stats,
@@ -137,6 +140,7 @@ impl Registry {
             notary: Notary::new(&seed, config.token_life),
             epoch: seed.derive("epoch").random().random(),
             waiting: Waiting::new(config.waiting_lists),
+            withheld: Vec::new(),
             introductions: Ledger::new(&hasher),
             shares: Shares::of(&config),
             stats: Stats::default(),
@@ -220,6 +224,7 @@ impl Registry {
         self.spread_news();
         self.renew_lease(now);
         if !self.awaits_lease() {
+            self.withheld.drain(..).for_each(|(to, reply)| out.send_to(to, reply));
             let state = (&self.config, &self.games.store);
             self.followers.serve(now, state, &mut self.shares.pushes, out);
             self.subscribers.serve(now, state, &mut self.shares.plain, out);
@@ -256,15 +261,11 @@ impl Machine for Registry {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let browsers = Time::earliest([self.subscribers.deadline(), self.followers.deadline()]);
-        let browsers = browsers.filter(|_| !self.awaits_lease());
         let lists = (!self.waiting.is_empty()).then_some(Time::ZERO);
-        Time::earliest([
-            self.games.deadline(),
-            self.games.unsaved.saver.deadline(),
-            browsers,
-            lists,
-        ])
+        let browsers =
+            Time::earliest([self.subscribers.deadline(), self.followers.deadline(), lists]);
+        let browsers = browsers.filter(|_| !self.awaits_lease());
+        Time::earliest([self.games.deadline(), self.games.unsaved.saver.deadline(), browsers])
     }
 }
 

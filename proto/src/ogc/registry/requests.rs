@@ -33,11 +33,15 @@ impl Registry {
     /// Answers the requests that have waited, as far as this turn's share goes.
     pub(super) fn serve_waiting(&mut self, now: Time, out: &mut Out<'_>) {
         let mut buffer = [0; MAX_DATAGRAM];
-        while self.shares.lists > 0
+        while self.can_list()
             && let Some((from, bytes)) = self.waiting.pop(&mut buffer)
         {
             self.on_extended(now, from, bytes, false, out);
         }
+    }
+
+    fn can_list(&self) -> bool {
+        self.shares.lists > 0 && !self.awaits_lease()
     }
 
     fn on_plain(&mut self, now: Time, from: Route, bytes: &[u8]) -> Result<(), Refusal> {
@@ -79,7 +83,7 @@ impl Registry {
         };
         let answer = if let Some(token) = self.notary.renew(now, from.remote, request.token) {
             let is_list = matches!(request.ask, Ask::List(_));
-            let outcome = if is_list && (is_behind_others || self.shares.lists == 0) {
+            let outcome = if is_list && (is_behind_others || !self.can_list()) {
                 self.waiting.push(from, bytes).map(|()| None)
             } else {
                 self.on_proven(now, from, Request { token, ..request }, out)
@@ -119,7 +123,14 @@ impl Registry {
                 }
                 let slot = self.games.store.slot(slot);
                 let listed = Answer::Listed { id: slot.id, revision: slot.revision, token };
-                (!self.awaits_lease()).then_some(listed)
+                if !self.awaits_lease() {
+                    return Ok(Some(listed));
+                }
+                // Hosts past one turn's worth will ask again.
+                if self.withheld.len() < self.config.work_per_turn {
+                    self.withheld.push((from, Reply { nonce, answer: listed }));
+                }
+                None
             }
             Ask::Withdraw { secret } => {
                 let key = self.games.key(Origin::Proven, &secret);
@@ -127,7 +138,6 @@ impl Registry {
                 self.games.withdraw_plain(now, &self.config, from.remote);
                 Some(Answer::Withdrawn)
             }
-            Ask::List(_) if self.awaits_lease() => None,
             Ask::List(list) => {
                 let (store, newest) = (&self.games.store, list.after.max(list.since));
                 let known = store.tombstones.horizon..=store.head;
