@@ -16,28 +16,20 @@ use crate::bench::Sample;
 const CHECKED: usize = 10;
 
 pub fn measure(work: Work, ticks: u32) -> anyhow::Result<Sample> {
-    let mut bench = None;
-    let memory = allocation_counter::measure(|| bench = Some(Bench::new(work, CHECKED)));
-    let mut bench = bench.expect("just made");
+    let mut bench = Bench::new(work, CHECKED);
     let mut mirrors: Vec<_> = (0..CHECKED).map(|_| Mirror::new(work, FRAMING)).collect();
     bench.start(ticks);
-    let (mut cpu, mut longest_turns) = (Duration::ZERO, Vec::new());
+    let (mut cpu, mut longest_turn) = (Duration::ZERO, Duration::ZERO);
     for _ in 0..=ticks {
         let (all, longest) = bench.tick();
-        cpu += all;
-        longest_turns.push(longest);
+        (cpu, longest_turn) = (cpu + all, longest_turn.max(longest));
         for (mirror, bytes) in mirrors.iter_mut().zip(bench.wire.0.values_mut()) {
             mirror.receive(bytes)?;
             bytes.clear();
         }
     }
     mirrors.iter().try_for_each(|mirror| mirror.check(bench.engine.machine().world()))?;
-    longest_turns.sort();
-    let (turn, megabytes) = (longest_turns[ticks as usize / 2], memory.bytes_current as f64 / 1e6);
-    let worst = longest_turns[ticks as usize];
-    let turns = format!("a tick's longest turn {turn:.2?} at the median and {worst:.2?} at worst");
-    let note = format!("{}, {megabytes:.1} MB before the first move, {turns}", summary(&mirrors));
-    Ok(Sample::new(cpu, ticks.into()).noting(note))
+    Ok(Sample::new(cpu, ticks.into()).turned(longest_turn).noting(summary(&mirrors)))
 }
 
 /// What the client of median traffic is sent as it joins, and then at each tick.
