@@ -63,7 +63,8 @@ impl Flags {
         let mut text = String::new();
         for arg in self.settings() {
             let values = matches.get_raw(arg.get_id().as_str()).into_iter().flatten();
-            let values: Vec<_> = values.map(|value| quoted(&value.to_string_lossy())).collect();
+            let values: Vec<_> =
+                values.map(|value| quoted(value.to_string_lossy().trim())).collect();
             match &values[..] {
                 [] => writeln!(text, "# {} =", key(arg))?,
                 [value] => writeln!(text, "{} = {value}", key(arg))?,

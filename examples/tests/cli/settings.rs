@@ -43,6 +43,12 @@ fn a_file_sets_flags_and_limits_and_what_is_printed_reads_back_the_same() {
 }
 
 #[test]
+fn spaces_around_the_items_of_a_list_are_not_printed() {
+    let printed = print(b"announce = \"127.0.0.1 , 127.0.0.2\"\n", &[], &[]).success();
+    assert_has(&printed, &["announce = [\"127.0.0.1\", \"127.0.0.2\"]"]);
+}
+
+#[test]
 fn the_environment_overrides_the_file_and_the_command_line_both() {
     let environment = [
         ("OUDLER_NAME", "from the environment"),
