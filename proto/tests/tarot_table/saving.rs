@@ -184,6 +184,24 @@ fn a_tarot_table_is_not_kept_but_its_result_waits_for_its_record() {
 }
 
 #[test]
+fn a_save_follows_a_deal_whose_table_came_and_went_during_a_slow_write() {
+    for stops in [false, true] {
+        let mut rig = Rig::of(restore(&Stored::default(), EPOCH).unwrap());
+        let Some(ServerEvent::Save(slow)) = rig.events.pop() else { panic!("no first save") };
+        rig.wait(secs(5));
+        let ann = rig.enter("Ann", "create solo 4 den");
+        rig.play_until(&[ann], "play_again");
+        rig.answer(ann, "SAY_play_again NO");
+        rig.command(slow.saved(EPOCH + secs(5)).into());
+        if stops {
+            rig.engine.stop(rig.now);
+        }
+        rig.wait(secs(1));
+        assert!(matches!(rig.events[..], [ServerEvent::Finished(_), ServerEvent::Save(_)]));
+    }
+}
+
+#[test]
 fn after_a_restart_bots_wait_for_those_who_were_playing() {
     let mut saved = Saved::new();
     saved.enter("Ann", "create casual 3 den");

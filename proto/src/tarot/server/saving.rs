@@ -118,6 +118,10 @@ impl Saving {
     pub fn closed(&mut self, now: Time, table: &Table) {
         if table.is_kept() {
             self.saver.removed(now, Key::of(table));
+            // One that the store never had leaves nothing to write, yet its deals need a save.
+            if !self.saver.has_saved(table.safety.promised) {
+                self.saver.changed(now, Key::Server);
+            }
         }
     }
 
