@@ -45,9 +45,15 @@ pub struct Options {
     pub chart: Option<PathBuf>,
     #[command(flatten)]
     peers: peers::Peers,
-    /// What the rows have scored so far.
     #[arg(skip)]
-    scores: RefCell<Vec<Score>>,
+    outcome: RefCell<Outcome>,
+}
+
+/// What the rows have come to so far.
+#[derive(Default)]
+struct Outcome {
+    scores: Vec<Score>,
+    failures: usize,
 }
 
 impl Options {
@@ -69,9 +75,11 @@ pub fn main() -> anyhow::Result<ExitCode> {
     for run in [ogc::run, tarot::run, rules::run, feed::run, wide::run] {
         run(options)?;
     }
+    let Outcome { scores, failures } = options.outcome.take();
     if let Some(path) = &options.chart {
-        std::fs::write(path, chart::draw(&options.scores.borrow()))?;
+        std::fs::write(path, chart::draw(&scores))?;
     }
+    anyhow::ensure!(failures == 0, "{failures} rows failed");
     Ok(ExitCode::SUCCESS)
 }
 

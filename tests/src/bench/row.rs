@@ -63,22 +63,35 @@ impl<'a> Row<'a> {
         self.contenders
             .retain(|(name, _)| std::mem::take(&mut first) || super::matches(&options.only, name));
         println!("\n{}", self.name);
-        let mut results: Results =
-            self.contenders.iter().map(|(name, _)| (name.clone(), Vec::new())).collect();
-        for _ in 0..options.rounds.max(1) {
-            for ((name, run), (_, samples)) in self.contenders.iter_mut().zip(&mut results) {
-                samples.push(run().with_context(|| format!("{}, {name}", self.name))?);
+        // One failure should not cost the rest of a long run.
+        let results = match self.measure(options.rounds.max(1)) {
+            Ok(results) => results,
+            Err(error) => {
+                println!("  FAILED: {error:#}");
+                options.outcome.borrow_mut().failures += 1;
+                return Ok(());
             }
-        }
+        };
         for (name, samples) in &results {
             print_contender(name, samples, &results[0].1);
         }
         for score in self.targets.iter().filter_map(|target| target.score(&results)) {
             println!("  {score}");
-            options.scores.borrow_mut().push(score);
+            options.outcome.borrow_mut().scores.push(score);
         }
         target::judge_runtimes(&results).for_each(|verdict| println!("  {verdict}"));
         Ok(())
+    }
+
+    fn measure(&mut self, rounds: usize) -> anyhow::Result<Results> {
+        let mut results: Results =
+            self.contenders.iter().map(|(name, _)| (name.clone(), Vec::new())).collect();
+        for _ in 0..rounds {
+            for ((name, run), (_, samples)) in self.contenders.iter_mut().zip(&mut results) {
+                samples.push(run().context(name.clone())?);
+            }
+        }
+        Ok(results)
     }
 
     fn with_each(
