@@ -10,8 +10,8 @@ const LEFT: f64 = 400.0;
 const RIGHT: f64 = WIDTH - 70.0;
 const TOP: f64 = 84.0;
 const LINE: f64 = 30.0;
-const TICKS: [f64; 8] = [0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1.0, 2.0];
-const SCALE: (f64, f64) = (0.002, 3.0);
+const TICKS: [f64; 7] = [0.05, 0.1, 0.2, 0.5, 1.0, 1.5, 2.0];
+const SCALE: (f64, f64) = (0.03, 2.5);
 /// Told apart by most kinds of colour vision.
 const COLOURS: [&str; 3] = ["#0072b2", "#e69f00", "#009e73"];
 const INK: &str = "#222";
