@@ -30,7 +30,7 @@ pub(super) struct Connection {
     pub limits: Limits,
     /// Input that is not a whole message yet, or that waits while reading is paused.
     pub held: Vec<u8>,
-    /// This turn's output.
+    /// This turn's output, and that of any before it which had no time to write to it.
     pub chain: Chain,
     /// Earlier turns' output that the wire has not taken.
     pub unsent: Unsent,

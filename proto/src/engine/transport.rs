@@ -177,12 +177,13 @@ impl Transport {
             let Some(conn) = self.overdue.pop_front() else { break };
             self.visit(now, conn, wire);
         }
-        // The overdue still have spans of the output.
+        // The overdue still have spans of the output, so to end it, those are copied out.
         if self.overdue.is_empty() || self.output.is_large() {
             for &conn in &self.overdue {
-                let Connection { chain, unsent, .. } = &mut self.connections[conn];
+                let Connection { chain, unsent, owed_drained, .. } = &mut self.connections[conn];
                 let bytes = self.output.contiguous(mem::take(chain), &mut self.scratch);
                 unsent.push(bytes, &mut self.pool);
+                *owed_drained |= !unsent.is_empty();
             }
             self.output.end_turn();
         }

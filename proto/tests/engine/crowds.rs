@@ -56,3 +56,16 @@ fn a_stop_reaches_the_whole_crowd_after_its_last_words() {
     assert!(conns.iter().all(|&conn| rig.wire.written(conn) == b"bye\n"));
     assert_eq!(rig.wire.finished.len(), conns.len());
 }
+
+#[test]
+fn each_who_is_behind_for_want_of_a_turn_is_drained() {
+    let (mut rig, conns) = crowd(2000);
+    let large = "x".repeat(50_000);
+    rig.engine.with(rig.now, |_, _, out| {
+        conns[..100].iter().for_each(|&conn| out.send(conn, large.as_str()));
+    });
+    assert_eq!(broadcast(&mut rig, &conns, "news"), Wait::Again);
+    let behind = rig.act(|out| conns.iter().filter(|&&conn| out.is_behind(conn)).count());
+    assert!(behind > 1000);
+    assert_eq!(rig.engine.machine().drained, behind);
+}
