@@ -5,7 +5,8 @@ use std::time::Duration;
 use oudler_proto::engine::{ConnId, Encode, Endpoint, Engine, Machine, Seed, Service, Time};
 use oudler_proto::feed::wire::{Placement, Scale, ToClient, Version};
 use oudler_proto::feed::{
-    self, ClientId, Ending, EntityId, Replica, ReplicaConfig, ReplicaEvent, Server, View,
+    self, ClientId, Ending, EntityId, Replica, ReplicaConfig, ReplicaEvent, Room, Server,
+    ServerConfig, View, World,
 };
 use oudler_proto::sim::Recorder;
 
@@ -76,6 +77,26 @@ fn nothing_allocates_once_warm() {
 }
 
 #[test]
+fn views_that_change_faster_than_they_are_emptied_do_not_pile_up() {
+    let grown = growth_under(4000, |world, _, number| {
+        let around = View::Around { room: Room(0), position: [0.0; 3], radius: 9.0 };
+        let view = if number % 2 == 0 { View::Room(Room(0)) } else { around };
+        world.set_view(ClientId(1), view).unwrap();
+    });
+    assert!(grown < 100_000, "{grown} bytes");
+}
+
+#[test]
+fn properties_that_rpcs_have_sent_do_not_pile_up() {
+    let grown = growth_under(5000, |world, rocks, number| {
+        for rock in rocks {
+            world.set(*rock, HEALTH, &number).and(world.call(*rock, BOOM, &0)).unwrap();
+        }
+    });
+    assert!(grown < 100_000, "{grown} bytes");
+}
+
+#[test]
 fn a_trail_stays_short_whatever_the_tick_and_however_many_moves_come() {
     for (version, tick) in [(Version::One, 0), (Version::Two, 50_000), (Version::Two, u64::MAX)] {
         let mut dupe = Dupe::new(version, tick);
@@ -107,6 +128,26 @@ fn a_replica_ends_when_its_properties_pass_their_limit() {
     (0..10).for_each(|property| dupe.hear(value(property)));
     let last = std::iter::from_fn(|| dupe.replica.next_event()).last();
     assert_eq!(last, Some(ReplicaEvent::Ended(Ending::TooLarge)));
+}
+
+/// The bytes by which a warm server with one client grows when every turn is filled with `work`.
+fn growth_under(rocks: usize, work: impl Fn(&mut World, &[EntityId], u32)) -> i64 {
+    let (now, mut wire) = (Time::ZERO, Recorder::default());
+    let config = ServerConfig { view: View::Nothing, ..Default::default() };
+    let mut server = Server::new((), config, Seed::from_number(1));
+    let rocks: Vec<_> =
+        (0..rocks).map(|_| server.world_mut().spawn(&ROCK, at(0.0)).unwrap()).collect();
+    let mut server = Engine::new(server);
+    let conn = server.accept(now, Service::MAIN, ([127, 0, 0, 1], 9).into(), feed::FRAMING);
+    server.receive(now, conn.unwrap(), b"\x05\0\0\x01\0\0\0");
+    turn(&mut server, &mut wire, now);
+    let mut busy_turn = |number| {
+        server.with(now, |server, _, _| work(server.world_mut(), &rocks, number));
+        let _ = server.flush(now, &mut wire);
+        wire.clear();
+    };
+    (0..15).for_each(&mut busy_turn);
+    allocation_counter::measure(|| (15..45).for_each(&mut busy_turn)).bytes_current
 }
 
 const ONLY: EntityId = EntityId(1);

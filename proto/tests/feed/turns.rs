@@ -66,6 +66,15 @@ impl Pair {
         Pair { server, replica, conns: [accepted, dialled], wire, now }
     }
 
+    /// Another client, which speaks version 1 and has an address of its own.
+    fn join(&mut self, number: u16) -> ConnId {
+        let [high, low] = number.to_be_bytes();
+        let addr = ([10, 0, high, low], 9).into();
+        let conn = self.server.accept(self.now, Service::MAIN, addr, FRAMING).unwrap();
+        self.server.receive(self.now, conn, b"\x05\0\0\x01\0\0\0");
+        conn
+    }
+
     /// Returns whether the server has more to do now.
     fn turn(&mut self) -> bool {
         let wait = self.server.flush(self.now, &mut self.wire);
@@ -168,10 +177,7 @@ fn a_change_between_two_large_views_destroys_nothing_that_both_hold() {
 fn a_crowd_that_leaves_at_once_is_all_seen_out_even_by_a_server_that_stops() {
     for stops in [false, true] {
         let mut pair = Pair::new(View::Nothing);
-        let (now, addr) = (pair.now, ([127, 0, 0, 1], 9).into());
-        let conns =
-            [(); 30].map(|()| pair.server.accept(now, Service::MAIN, addr, FRAMING).unwrap());
-        conns.iter().for_each(|&conn| pair.server.receive(now, conn, b"\x05\0\0\x01\0\0\0"));
+        let (now, conns) = (pair.now, Vec::from_iter((0..30).map(|number| pair.join(number))));
         pair.edit(|game, world| {
             let mut owners = game.rocks.iter().zip((2..32).cycle());
             owners.try_for_each(|(&rock, client)| world.transfer(rock, Some(ClientId(client))))?;
@@ -230,4 +236,65 @@ fn a_snapshot_of_many_turns_holds_the_world_as_it_was_at_the_start() {
         (BTreeSet::from_iter(entities), sum)
     });
     assert!(turns > 0 && at_once == gradual);
+}
+
+#[test]
+fn a_view_that_changes_while_it_is_filled_misses_nothing_though_the_world_grows() {
+    let mut pair = Pair::new(View::Nothing);
+    pair.edit(|game, world| {
+        game.rocks.iter().step_by(2).try_for_each(|&id| world.set_pose(id, at(500.0)))
+    })
+    .unwrap();
+    pair.tick();
+    pair.edit(|_, world| world.set_view(ClientId(1), around(0.0))).unwrap();
+    assert!(pair.turn() && (1..MANY / 2).contains(&pair.seen()));
+    pair.edit(|_, world| {
+        let view = View::Around { room: Room(0), position: [500.0, 0.0, 0.0], radius: 50.0 };
+        world.set_view(ClientId(1), view)?;
+        (0..MANY / 10).try_for_each(|_| world.spawn(&ROCK, at(9000.0)).map(drop))
+    })
+    .unwrap();
+    pair.tick();
+    assert_eq!((pair.seen(), pair.places()), (MANY / 2, vec![500]));
+}
+
+#[test]
+fn what_stops_being_always_visible_mid_tick_is_seen_if_the_view_goes_with_it() {
+    let mut pair = Pair::new(View::Nothing);
+    let [eye, flag] = pair.edit(|game, _| [game.rocks[0], game.rocks[1]]);
+    let carry = |world: &mut World, x| world.set_pose(eye, at(x)).and(world.set_pose(flag, at(x)));
+    pair.edit(|_, world| carry(world, 500.0).and(world.set_always_visible(flag, true))).unwrap();
+    pair.tick();
+    let view = View::Following { entity: eye, radius: 10.0 };
+    pair.edit(|_, world| world.set_view(ClientId(1), view)).unwrap();
+    pair.tick();
+    pair.edit(|game, world| {
+        game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(1.0))).and(carry(world, 900.0))
+    })
+    .unwrap();
+    pair.now += TICK;
+    assert!(pair.turn() && pair.places() == [500]);
+    pair.edit(|_, world| world.set_always_visible(flag, false)).unwrap();
+    pair.tick();
+    assert_eq!((pair.seen(), pair.places()), (2, vec![900]));
+}
+
+#[test]
+fn a_view_that_moves_when_those_who_shared_it_leave_mid_tick_misses_nothing() {
+    let mut pair = Pair::new(around(5000.0));
+    let rock = pair.edit(|_, world| world.spawn(&ROCK, at(5000.0))).unwrap();
+    let crowd: Vec<_> = (0..400).map(|number| pair.join(number)).collect();
+    // The replica is now the last of them to be served.
+    for view in [View::Nothing, around(5000.0)] {
+        pair.edit(|_, world| world.set_view(ClientId(1), view)).unwrap();
+    }
+    pair.tick();
+    pair.edit(|_, world| world.set_pose(rock, at(6000.0))).unwrap();
+    pair.now += TICK;
+    assert!(pair.turn());
+    crowd.into_iter().for_each(|conn| pair.server.broken(pair.now, conn));
+    pair.edit(|_, world| world.set_view(ClientId(1), around(6000.0))).unwrap();
+    pair.tick();
+    pair.tick();
+    assert_eq!(pair.places(), [6000]);
 }

@@ -105,7 +105,6 @@ impl World {
         self.preserve(index);
         self.post.effort.spend(3 * ENTITY);
         let values = &mut self.entities[index].details().values;
-        let listed = values.iter().any(|value| value.changed);
         match values.iter_mut().find(|value| value.rule.id == rule.id) {
             Some(value) if value.bytes == data => return,
             Some(value) => {
@@ -114,9 +113,7 @@ impl World {
             }
             None => values.push(Value { rule, bytes: data.to_vec(), changed: true }),
         }
-        if !listed {
-            self.changed.push_back(index);
-        }
+        self.changed.push(index);
     }
 
     /// Sends an entity's changed properties. A client that lags gets all of them when it drains.

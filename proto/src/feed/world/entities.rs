@@ -81,7 +81,7 @@ impl World {
             self.preserve(index);
             self.withdraw(index);
             self.entities[index].room = room;
-            self.fresh.push_back(index);
+            self.fresh.push(index);
             self.bring_followers(index);
         }
         Ok(())
@@ -117,7 +117,7 @@ impl World {
             self.codes.grow();
         }
         self.by_id.insert(id, index as u32);
-        self.fresh.push_back(index);
+        self.fresh.push(index);
         Ok(index)
     }
 

@@ -6,6 +6,7 @@ use super::effort::{ENTITY, STEP, VISIT};
 use super::entity::Watcher;
 use super::grid::Displaced;
 use super::scene::Sphere;
+use super::search::Search;
 use super::tick::Movers;
 use super::{Entity, World, WorldError};
 use crate::feed::wire::ToClient;
@@ -30,6 +31,10 @@ impl World {
                 self.scenes[scene].slack = 0.0;
                 if !self.scenes[scene].keeps(position) {
                     self.evict(scene, index);
+                    // This tick may yet bring the sphere to it, which the edge would not notice.
+                    if self.scenes[scene].unserved && !self.scenes[scene].links.is_empty() {
+                        self.search_later(scene, Search::Grid);
+                    }
                 }
             }
         }
@@ -47,7 +52,7 @@ impl World {
 
     pub(super) fn reveal_next(&mut self) {
         self.post.effort.spend(STEP);
-        self.fresh.pop_front().into_iter().for_each(|index| self.reveal(index));
+        self.fresh.pop().into_iter().for_each(|index| self.reveal(index));
     }
 
     /// Makes sure that every scene which should hold the entity does.

@@ -21,6 +21,7 @@ mod interest;
 mod introduction;
 mod link;
 mod post;
+mod queue;
 mod requests;
 mod rooms;
 mod saving;
@@ -45,6 +46,7 @@ use self::grid::Grid;
 pub(super) use self::link::HIGH_WATER;
 use self::link::Link;
 use self::post::Post;
+use self::queue::Queue;
 use self::rooms::Rooms;
 use self::saving::Saving;
 pub use self::saving::Snapshot;
@@ -88,10 +90,14 @@ pub struct World {
     rooms: Rooms,
 
     // The jobs that wait. These may name what has since gone, or what has taken its place.
-    fresh: VecDeque<usize>,
-    changed: VecDeque<usize>,
+    /// The entities that have yet to come into their rooms.
+    fresh: Queue,
+    /// The entities with properties to send.
+    changed: Queue,
+    /// The links that have catching up to do.
     restless: VecDeque<usize>,
-    searching: VecDeque<usize>,
+    /// The scenes that are being filled.
+    searching: Queue,
     /// The scenes that have no link, and are being emptied.
     abandoned: Vec<usize>,
     pub(super) kicked: BTreeMap<ClientId, String>,
@@ -182,10 +188,10 @@ impl World {
             by_view: BTreeMap::new(),
             followers: BTreeSet::new(),
             rooms: Rooms::default(),
-            fresh: VecDeque::new(),
-            changed: VecDeque::new(),
+            fresh: Queue::default(),
+            changed: Queue::default(),
             restless: VecDeque::new(),
-            searching: VecDeque::new(),
+            searching: Queue::default(),
             abandoned: Vec::new(),
             kicked: BTreeMap::new(),
             busy: Vec::new(),

@@ -81,6 +81,8 @@ pub struct Scene {
     /// The slots that moved at this tick, until it has been served.
     pub moved: Bits,
     pub unserved: bool,
+    /// It has found who came and went at this tick, which must be done only once.
+    pub patrolled: bool,
     /// How many of its links, which are the first, have had this tick meanwhile.
     pub served: usize,
     pub search: Option<Search>,
@@ -119,6 +121,7 @@ impl Scene {
             free: Vec::new(),
             moved: Bits::default(),
             unserved: false,
+            patrolled: false,
             served: 0,
             search: None,
         }

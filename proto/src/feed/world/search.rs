@@ -12,8 +12,16 @@ use super::grid::Entry;
 pub enum Search {
     /// Ask the grid.
     Grid,
-    /// The grid had too many for one turn, so go through so many more entities, from that one.
-    Sweep { next: usize, left: usize },
+    /// The grid had too many for one turn, so go through the entities.
+    Sweep(Lap),
+}
+
+/// Once round the entities that there were at its start. Later ones find the scene themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lap {
+    next: usize,
+    left: usize,
+    end: usize,
 }
 
 impl World {
@@ -31,14 +39,11 @@ impl World {
     }
 
     pub(super) fn search_later(&mut self, index: usize, search: Search) {
-        let scene = &mut self.scenes[index];
-        if scene.search.is_none() {
-            self.searching.push_back(index);
-        }
-        let left = self.positions.len();
+        self.searching.push(index);
+        let (scene, end) = (&mut self.scenes[index], self.positions.len());
         scene.search = Some(match scene.search {
             // It goes on from where it is, or a busy view would never get to the last entities.
-            Some(Search::Sweep { next, .. }) => Search::Sweep { next, left },
+            Some(Search::Sweep(lap)) => Search::Sweep(Lap { left: end, end, ..lap }),
             _ => search,
         });
     }
@@ -52,7 +57,8 @@ impl World {
     pub(super) fn admit_all(&mut self, scene: usize, found: &mut Vec<usize>) {
         if found.len() > self.most_at_once(scene) {
             found.clear();
-            self.search_later(scene, Search::Sweep { next: 0, left: self.positions.len() });
+            let end = self.positions.len();
+            self.search_later(scene, Search::Sweep(Lap { next: 0, left: end, end }));
         }
         found.drain(..).for_each(|index| self.admit(scene, index));
     }
@@ -60,11 +66,11 @@ impl World {
     pub(super) fn advance_searches(&mut self) {
         while self.post.effort.has_time()
             && !self.is_mid_tick()
-            && let Some(index) = self.searching.pop_front()
+            && let Some(index) = self.searching.pop()
         {
             match self.scenes.get_mut(index).and_then(|scene| scene.search.take()) {
                 Some(Search::Grid) => self.search_grid(index),
-                Some(Search::Sweep { next, left }) => self.sweep(index, next, left),
+                Some(Search::Sweep(lap)) => self.sweep(index, lap),
                 None => {}
             }
         }
@@ -72,9 +78,10 @@ impl World {
 
     pub(super) fn clear_abandoned(&mut self) {
         while let Some(&scene) = self.abandoned.last() {
-            let mut from = 0;
+            // More than a crowd's leaving explains: views change faster than they are emptied.
+            let (is_urgent, mut from) = (self.abandoned.len() > self.links.capacity(), 0);
             while let Some(slot) = self.scenes[scene].filled.iter_from(from).next() {
-                if !self.post.effort.has_time() {
+                if !is_urgent && !self.post.effort.has_time() {
                     return;
                 }
                 self.evict(scene, self.scenes[scene].member(slot));
@@ -106,19 +113,19 @@ impl World {
         self.scratch.found = found;
     }
 
-    fn sweep(&mut self, scene: usize, mut next: usize, mut left: usize) {
+    fn sweep(&mut self, scene: usize, Lap { mut next, mut left, end }: Lap) {
         while left > 0 && self.post.effort.has_time() {
             self.post.effort.spend(4 * STEP);
             if self.entities.get(next).is_some_and(|entity| self.scenes[scene].wants(entity)) {
                 self.admit(scene, next);
             }
             (next, left) = (next + 1, left - 1);
-            if next == self.positions.len() {
+            if next == end {
                 next = 0;
             }
         }
         if left > 0 {
-            self.search_later(scene, Search::Sweep { next, left });
+            self.search_later(scene, Search::Sweep(Lap { next, left, end }));
         }
     }
 }

@@ -19,9 +19,10 @@ impl World {
             return true;
         };
         self.post.effort.spend(VISIT);
-        if scene.served == 0 && !scene.links.is_empty() && !self.patrol(index) {
+        if !scene.patrolled && !scene.links.is_empty() && !self.patrol(index) {
             return false;
         }
+        self.scenes[index].patrolled = true;
         self.scratch.introductions.forget();
         let mut shared = [None; 2];
         while let Some(&link) = self.scenes[index].links.get(self.scenes[index].served) {
@@ -36,7 +37,7 @@ impl World {
         }
         let scene = &mut self.scenes[index];
         scene.moved.clear();
-        (scene.unserved, scene.served) = (false, 0);
+        (scene.unserved, scene.patrolled, scene.served) = (false, false, 0);
         true
     }
 

@@ -21,8 +21,9 @@ impl World {
 
     /// Whether there is something to [`work`](Self::work) on or to [`deliver`](Self::deliver).
     pub(in crate::feed) fn has_news(&self) -> bool {
-        let queues = [&self.fresh, &self.changed, &self.restless, &self.searching];
+        let queues = [&self.fresh, &self.changed, &self.searching];
         queues.iter().any(|queue| !queue.is_empty())
+            || !self.restless.is_empty()
             || !(self.post.is_empty() && self.kicked.is_empty() && self.abandoned.is_empty())
             || self.is_ticking()
             || self.saving.is_some()
@@ -48,7 +49,7 @@ impl World {
         }
         self.post.effort.next_job();
         while self.post.effort.has_time()
-            && let Some(index) = self.changed.pop_front()
+            && let Some(index) = self.changed.pop()
         {
             self.send_changes(index);
         }
