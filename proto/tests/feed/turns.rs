@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use oudler_proto::engine::{ConnId, Endpoint, Engine, Seed, Service, Time, Wait};
+use oudler_proto::feed::wire::ToClient;
 use oudler_proto::feed::{
     ClientId, EntityId, FRAMING, Game, Replica, ReplicaConfig, ReplicaEvent, Room, Server,
     ServerEvent, View, World,
@@ -21,6 +22,8 @@ struct March {
     rocks: Vec<EntityId>,
     marching: bool,
     parts: usize,
+    /// How many parts each of its ticks takes at least.
+    least_parts: usize,
     leavers: usize,
 }
 
@@ -30,7 +33,9 @@ impl Game for March {
     }
 
     fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
-        let Some(&rock) = self.rocks.get(part).filter(|_| self.marching) else { return false };
+        let Some(&rock) = self.rocks.get(part).filter(|_| self.marching) else {
+            return part < self.least_parts;
+        };
         self.parts += 1;
         world.update_pose(rock, |pose| pose.moved([1.0, 0.0, 0.0])).is_ok()
     }
@@ -297,4 +302,89 @@ fn a_view_that_moves_when_those_who_shared_it_leave_mid_tick_misses_nothing() {
     pair.tick();
     pair.tick();
     assert_eq!(pair.places(), [6000]);
+}
+
+#[test]
+fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_mid_tick() {
+    // With a budget, it gets packets of its own. The second place is out of its view.
+    for (budget, x) in [(None, 5002.0), (Some(300), 5002.0), (Some(300), 9000.0)] {
+        let mut pair = Pair::new(View::Nothing);
+        let (conn, owner) = (pair.join(0), ClientId(2));
+        let hero = pair.edit(|_, world| world.spawn(&HERO, at(5000.0))).unwrap();
+        pair.edit(|_, world| {
+            world.set_view(owner, View::Following { entity: hero, radius: 9.0 })?;
+            world.transfer(hero, Some(owner))
+        })
+        .unwrap();
+        pair.tick();
+        pair.wire.take(conn);
+        let id = hero.0.to_le_bytes();
+        let step = [&[19, 0, 2], &id[..], &[240], &5001f32.to_le_bytes(), &[0; 9]].concat();
+        pair.server.receive(pair.now, conn, &step);
+        pair.edit(|game, world| {
+            world.set_budget(owner, budget)?;
+            game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(1.0)))
+        })
+        .unwrap();
+        pair.now += TICK;
+        assert!(pair.turn());
+        pair.edit(|_, world| world.set_pose(hero, at(x))).unwrap();
+        while pair.turn() {}
+        (0..3).for_each(|_| _ = pair.tick());
+
+        let (bytes, mut told) = (pair.wire.take(conn), BTreeSet::new());
+        let mut rest = &bytes[..];
+        while let Some((&prefix, tail)) = rest.split_first_chunk() {
+            let packet;
+            (packet, rest) = tail.split_at(u16::from_le_bytes(prefix).into());
+            if let Ok(ToClient::Move { pose, .. }) = ToClient::decode(packet) {
+                told.insert(pose.position[0] as i32);
+            }
+        }
+        assert_eq!(told, [x as i32].into());
+    }
+}
+
+#[test]
+fn new_views_get_their_share_of_turns_though_long_ticks_come_back_to_back() {
+    let mut pair = Pair::new(View::Nothing);
+    (0..400).for_each(|number| _ = pair.join(number));
+    pair.tick();
+    pair.edit(|game, world| {
+        let part = March::PART_COST.as_nanos();
+        (game.marching, game.least_parts) = (true, (2 * TICK.as_nanos() / part) as usize);
+        // Each must look through all of the rocks, and the replica's is the last.
+        (1..=401).rev().try_for_each(|client| {
+            let (position, radius) = ([0.0, 5.0, 0.0], client as f32 / 100.0);
+            world.set_view(ClientId(client), View::Around { room: Room(0), position, radius })
+        })
+    })
+    .unwrap();
+    let ticks = pair.server.machine().stats().ticks;
+    while pair.replica.next_event() != Some(ReplicaEvent::Loaded) {
+        pair.now += Duration::from_millis(2);
+        pair.turn();
+    }
+    let waited = pair.server.machine().stats().ticks - ticks;
+    assert!(waited <= 3, "it waited for {waited} ticks");
+}
+
+#[test]
+fn what_is_near_mid_tick_is_all_of_one_tick() {
+    let mut pair = Pair::new(View::Nothing);
+    pair.tick();
+    pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(500.0))))
+        .unwrap();
+    pair.now += TICK;
+    let (mut counts, mut more) = (Vec::new(), true);
+    while more {
+        more = pair.turn();
+        counts.push([0.0, 500.0].map(|x| {
+            let mut count = 0;
+            pair.server.machine().world().near(Room(0), at(x).position, 1.0, |_| count += 1);
+            count
+        }));
+    }
+    counts.dedup();
+    assert_eq!(counts, [[MANY, 0], [0, MANY]]);
 }

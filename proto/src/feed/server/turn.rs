@@ -18,6 +18,8 @@ impl<G: Game> Server<G> {
         // What the game's tick spawns and sets waits until that is whole.
         if self.play() {
             self.world.work(out);
+        } else {
+            self.world.put_off_searches();
         }
         self.world.effort().next_job();
         let snapshot = self.world.advance_saving(Effort::has_time);

@@ -94,8 +94,8 @@ impl World {
         let mut parcel = post.begin();
         if version == Version::One {
             for entity in chosen.iter().map(|&slot| &entities[scene.member(slot)]) {
-                if entity.steerer() != Some(link.client) {
-                    let pose = entity.latest_pose_in(scene);
+                let pose = entity.latest_pose_in(scene);
+                if entity.steerer(pose) != Some(link.client) {
                     post.add(&mut parcel, ToClient::Move { entity: entity.id, pose });
                 }
             }

@@ -118,7 +118,7 @@ impl World {
         if from == to {
             return Ok(());
         }
-        entity.steered = false;
+        (entity.steered, entity.was_steered) = (false, false);
         if let Some(from) = from {
             self.client_mut(from).owned.remove(&id);
             self.tell_ownership(from, index);

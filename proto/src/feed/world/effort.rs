@@ -3,7 +3,7 @@
 /// What a turn may do, in nanoseconds of a usual core. One that is three times slower keeps to 5 ms.
 pub const TURN: usize = 1_600_000;
 /// What each job may do even in a turn that is used up, so that none starves.
-const LEAST_SHARE: usize = TURN / 8;
+pub const LEAST_SHARE: usize = TURN / 8;
 
 /// A write to a socket, apart from its bytes.
 pub const WRITE: usize = 8_000;

@@ -66,9 +66,11 @@ impl World {
         update: impl FnOnce(Pose) -> Pose,
     ) -> Result<(), WorldError> {
         let index = self.index(id)?;
-        let pose = update(self.entities[index].pose);
+        let from = self.entities[index].pose;
+        let pose = update(from);
         self.check_bounds(pose.position)?;
-        if self.put(index, pose, false) && self.entities[index].owner.is_some() {
+        if self.put(index, pose) && self.entities[index].owner.is_some() {
+            self.entities[index].note_mover(from, false);
             self.correct_prediction(index);
         }
         Ok(())
@@ -123,7 +125,7 @@ impl World {
 
     /// Returns whether that is a move.
     #[inline]
-    pub(super) fn put(&mut self, index: usize, pose: Pose, steered: bool) -> bool {
+    pub(super) fn put(&mut self, index: usize, pose: Pose) -> bool {
         if self.entities[index].pose == pose {
             return false;
         }
@@ -132,7 +134,7 @@ impl World {
             self.publish_early(index);
         }
         let entity = &mut self.entities[index];
-        (entity.pose, entity.steered) = (pose, steered);
+        entity.pose = pose;
         if entity.fresh {
             self.bring_followers(index);
         } else if !mem::replace(&mut entity.moved, true) {

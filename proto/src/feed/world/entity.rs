@@ -27,6 +27,8 @@ pub struct Entity {
     pub(super) moved: bool,
     /// Its pose is the one that its owner asked for, who need not be told.
     pub(super) steered: bool,
+    /// The same of its published pose, once it has `moved` on from there.
+    pub(super) was_steered: bool,
     pub(super) always_visible: bool,
     /// A view may be following it.
     pub(super) followed: bool,
@@ -71,6 +73,7 @@ impl Entity {
             fresh: true,
             moved: false,
             steered: false,
+            was_steered: false,
             always_visible: false,
             followed: false,
             owner: None,
@@ -127,9 +130,19 @@ impl Entity {
         self.details.as_ref().is_some_and(|it| it.hidden_from.binary_search(&client).is_ok())
     }
 
-    /// The owner, if that knows the pose because it chose it.
-    pub(super) fn steerer(&self) -> Option<ClientId> {
-        self.owner.filter(|_| self.steered)
+    /// The owner, if that need not be told of `pose` because it chose that or a later one.
+    pub(super) fn steerer(&self, pose: Pose) -> Option<ClientId> {
+        let is_own =
+            |_: &ClientId| self.steered || self.was_steered && self.moved && pose == self.published;
+        self.owner.filter(is_own)
+    }
+
+    /// Notes whether its owner chose the move that it has just made `from` a pose.
+    pub(super) fn note_mover(&mut self, from: Pose, steered: bool) {
+        if from == self.published {
+            self.was_steered = self.steered;
+        }
+        self.steered = steered;
     }
 
     pub(super) fn shows(&self, value: &Value, client: ClientId) -> bool {

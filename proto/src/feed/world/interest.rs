@@ -4,10 +4,10 @@ use core::mem;
 
 use super::effort::{ENTITY, STEP, VISIT};
 use super::entity::Watcher;
-use super::grid::Displaced;
+use super::grid::{Displaced, Entry};
 use super::scene::Sphere;
 use super::search::Search;
-use super::tick::Movers;
+use super::tick::{Movers, Stage};
 use super::{Entity, World, WorldError};
 use crate::feed::wire::ToClient;
 use crate::feed::{EntityId, Room};
@@ -44,9 +44,15 @@ impl World {
     /// Visits the entities of `room` that stood within `radius` of `position` at the last tick.
     pub fn near(&self, room: Room, position: [f32; 3], radius: f32, mut each: impl FnMut(&Entity)) {
         let sphere = Sphere { centre: position, radius, outer_radius: radius };
-        self.grid.visit(room, position, radius, |cell| {
-            let inside = cell.entries.iter().filter(|entry| sphere.admits(entry.now));
-            inside.for_each(|entry| each(&self.entities[entry.entity as usize]));
+        // A tick counts only once all of it is published. Some have changed cells by then.
+        let is_partial = matches!(self.stage, Stage::Publishing(_));
+        let reach = if is_partial { radius + self.longest_step } else { radius };
+        let place = |entry: &Entry| if is_partial { entry.before } else { entry.now };
+        self.grid.visit(room, position, reach, |cell| {
+            if sphere.admits(cell.extent.nearest_to(position)) {
+                let inside = cell.entries.iter().filter(|entry| sphere.admits(place(entry)));
+                inside.for_each(|entry| each(&self.entities[entry.entity as usize]));
+            }
         });
     }
 

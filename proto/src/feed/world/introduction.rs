@@ -182,7 +182,7 @@ impl Entity {
             let pose = self.latest_pose_in(scene);
             if !known {
                 post.add(&mut parcel, ToClient::Spawn { entity, template, pose });
-            } else if self.steerer() != Some(link.client) {
+            } else if self.steerer(pose) != Some(link.client) {
                 post.add(&mut parcel, ToClient::Move { entity, pose });
             }
             return parcel;

@@ -98,6 +98,8 @@ pub struct World {
     restless: VecDeque<usize>,
     /// The scenes that are being filled.
     searching: Queue,
+    /// The effort that their searches have had to forgo for ticks.
+    search_arrears: usize,
     /// The scenes that have no link, and are being emptied.
     abandoned: Vec<usize>,
     pub(super) kicked: BTreeMap<ClientId, String>,
@@ -192,6 +194,7 @@ impl World {
             changed: Queue::default(),
             restless: VecDeque::new(),
             searching: Queue::default(),
+            search_arrears: 0,
             abandoned: Vec::new(),
             kicked: BTreeMap::new(),
             busy: Vec::new(),

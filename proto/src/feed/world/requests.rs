@@ -17,7 +17,11 @@ impl World {
     /// Ends an owner's move at `pose`, and corrects it unless that is what it `wanted`.
     pub(in crate::feed) fn end_step(&mut self, id: EntityId, wanted: Pose, pose: Pose) {
         let Ok(index) = self.index(id) else { return };
-        let moved = self.put(index, pose, pose == wanted);
+        let from = self.entities[index].pose;
+        let moved = self.put(index, pose);
+        if moved {
+            self.entities[index].note_mover(from, pose == wanted);
+        }
         // Version 1 hears of a move at the tick, but of no move it would hear nothing.
         let link = self.entities[index].owner.and_then(|owner| self.link(owner));
         match link.filter(|_| pose != wanted) {

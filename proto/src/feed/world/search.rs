@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use super::World;
-use super::effort::{ENTITY, STEP, TURN, VISIT};
+use super::effort::{ENTITY, LEAST_SHARE, STEP, TURN, VISIT};
 use super::grid::Entry;
 
 /// What a scene must still do to hold all that is in its view.
@@ -63,9 +63,20 @@ impl World {
         found.drain(..).for_each(|index| self.admit(scene, index));
     }
 
-    pub(super) fn advance_searches(&mut self) {
+    /// Keeps the searches' share of a turn in which they cannot run.
+    pub(in crate::feed) fn put_off_searches(&mut self) {
+        if !self.searching.is_empty() {
+            self.search_arrears = self.search_arrears.saturating_add(LEAST_SHARE);
+        }
+    }
+
+    /// Returns whether the turn went to their arrears, so that the tick must sit it out.
+    pub(super) fn advance_searches(&mut self) -> bool {
+        if self.is_mid_tick() {
+            self.put_off_searches();
+            return false;
+        }
         while self.post.effort.has_time()
-            && !self.is_mid_tick()
             && let Some(index) = self.searching.pop()
         {
             match self.scenes.get_mut(index).and_then(|scene| scene.search.take()) {
@@ -74,6 +85,10 @@ impl World {
                 None => {}
             }
         }
+        if self.searching.is_empty() {
+            self.search_arrears = 0;
+        }
+        self.search_arrears.checked_sub(TURN).map(|rest| self.search_arrears = rest).is_some()
     }
 
     pub(super) fn clear_abandoned(&mut self) {

@@ -92,8 +92,9 @@ impl World {
         let mut parcel = post.begin();
         self.scratch.steered.clear();
         for entity in scene.moved.iter().map(|slot| &self.entities[scene.member(slot)]) {
-            self.scratch.steered.extend(entity.steerer().map(|client| (client, parcel.end)));
-            post.add(&mut parcel, ToClient::Move { entity: entity.id, pose: entity.published });
+            let pose = entity.published;
+            self.scratch.steered.extend(entity.steerer(pose).map(|client| (client, parcel.end)));
+            post.add(&mut parcel, ToClient::Move { entity: entity.id, pose });
         }
         self.scratch.steered.sort_unstable();
         parcel

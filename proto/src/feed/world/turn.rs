@@ -42,7 +42,7 @@ impl World {
         self.post.effort.next_job();
         self.clear_abandoned();
         self.post.effort.next_job();
-        self.advance_searches();
+        let holds_tick = self.advance_searches();
         self.post.effort.next_job();
         while self.post.effort.has_time() && !self.fresh.is_empty() {
             self.reveal_next();
@@ -54,9 +54,11 @@ impl World {
             self.send_changes(index);
         }
         self.post.effort.next_job();
-        self.advance_tick(out);
+        if !holds_tick {
+            self.advance_tick(out);
+        }
         // What is being revealed for a tick goes out with it, in the same write.
-        if !matches!(self.stage, Stage::Revealing(..)) {
+        if holds_tick || !matches!(self.stage, Stage::Revealing(..)) {
             self.post.effort.next_job();
             self.catch_all_up(out);
         }
