@@ -8,7 +8,7 @@ use oudler_proto::engine::{Restore, RestoreError, Seed, Stored, Time};
 use oudler_proto::ogc::wire::extended::{Answer, Ask, List, Reach, Token};
 use oudler_proto::ogc::{Filter, Game, Registry, RegistryConfig};
 
-use crate::desk::{Desk, announcement};
+use crate::desk::{Desk, announcement, secret};
 use crate::{MINUTE, SECOND, chess, far, far_ip, local};
 
 /// A registry whose saves reach a store in memory when a test lets them.
@@ -140,6 +140,23 @@ fn heartbeats_share_a_record_that_keeps_their_exact_lives_and_then_goes() {
     }
     run.write();
     assert_eq!(run.store.records.len(), 1);
+}
+
+#[test]
+fn the_heartbeats_of_a_game_that_has_left_do_not_stay_in_the_store() {
+    let mut run = Run::first();
+    run.write();
+    for _ in 0..2 {
+        run.desk.announce(far(1), 1, &chess(0)).unwrap();
+        run.run_for(SECOND);
+    }
+    run.desk.ask(far(1), Ask::Withdraw { secret: secret(1) });
+    run.run_for(SECOND);
+    assert_eq!(run.store.records.len(), 2);
+
+    run.run_for(2 * MINUTE);
+    assert_eq!(Vec::from_iter(run.store.records.keys()), [b"registry"]);
+    assert_eq!(run.desk.deadline, None);
 }
 
 #[test]

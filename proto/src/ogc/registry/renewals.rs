@@ -26,6 +26,8 @@ pub(super) struct Renewals {
     open: Vec<u8>,
     /// How many of the oldest the latest save deletes.
     deleted: usize,
+    /// The latest expiry of them all.
+    until: Time,
 }
 
 #[derive(Debug)]
@@ -39,6 +41,11 @@ struct Record {
 impl Renewals {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// When all the records will have expired, if there are any.
+    pub fn end(&self) -> Option<Time> {
+        (!self.records.is_empty()).then_some(self.until)
     }
 
     /// Reads the records of an earlier run, in order. No renewal can outlast `longest`.
@@ -60,8 +67,9 @@ impl Renewals {
             renew(renewal);
             (len, latest) = (len + 1, latest.max(renewal.1));
         }
-        self.records.push_back(Record { number, len, until: clock.to_time(latest).min(longest) });
-        self.len += len;
+        let until = clock.to_time(latest).min(longest);
+        self.records.push_back(Record { number, len, until });
+        (self.len, self.until) = (self.len + len, self.until.max(until));
         Ok(())
     }
 
@@ -72,7 +80,7 @@ impl Renewals {
         }
         let record = self.records.back_mut().expect("the open one is there");
         (record.len, record.until) = (record.len + 1, record.until.max(expires));
-        self.len += 1;
+        (self.len, self.until) = (self.len + 1, self.until.max(expires));
         append(&(id, clock.to_millis(expires)), &mut self.open);
     }
 

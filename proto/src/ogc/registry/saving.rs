@@ -107,6 +107,7 @@ impl Registry {
     /// Emits the save that is due, or at a stop all that is left.
     pub(super) fn save(&mut self, now: Time, stopping: bool, out: &mut Out<'_>) {
         let Games { unsaved, ids, store, expiry, salt, .. } = &mut self.games;
+        unsaved.sweep(now);
         let Unsaved { saver, is_stored, sent, renewals, backlog } = unsaved;
         let clock = saver.wall_clock();
         let write = |save: &mut Save, id: u32, slot: Option<u32>| match slot {

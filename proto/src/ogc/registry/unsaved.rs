@@ -85,6 +85,21 @@ impl Unsaved {
         self.saver.hurry(now);
     }
 
+    pub fn deadline(&self) -> Option<Time> {
+        Time::earliest([self.saver.deadline(), self.sweep_at()])
+    }
+
+    /// Has the last renewals deleted once they have expired. Earlier ones go with other changes.
+    pub fn sweep(&mut self, now: Time) {
+        if self.sweep_at().is_some_and(|at| at <= now) {
+            self.saver.changed(now, ());
+        }
+    }
+
+    fn sweep_at(&self) -> Option<Time> {
+        self.renewals.end().filter(|_| self.is_stored && !self.saver.is_pending(()))
+    }
+
     fn wake(&mut self, now: Time) {
         if self.backlog.is_empty() {
             self.saver.changed(now, ());
