@@ -90,7 +90,16 @@ test("after a lost network the player is the same avatar, in the whole world", a
   await page.locator("#entities", { hasText: "301" }).waitFor();
 
   await page.keyboard.press("b");
-  await page.locator("#entities", { hasText: /^1$/ }).waitFor();
+  await page.getByText("You are on the bench.").waitFor();
+});
+
+test("a player who goes to the bench leaves the others' field", async (t) => {
+  const { open } = await site(t, "--entities", "0");
+  const ann = await open("/feed", { nick: "Ann" }, SMALL);
+  const bob = await open("/feed", { nick: "Bob" }, SMALL);
+  await bob.locator("#entities", { hasText: /^2$/ }).waitFor();
+  await ann.keyboard.press("b");
+  await bob.locator("#entities", { hasText: /^1$/ }).waitFor();
 });
 
 test("the example of the module's manual runs as it is written", async (t) => {
