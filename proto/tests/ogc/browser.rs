@@ -132,6 +132,22 @@ fn each_filter_picks_its_games_at_the_registry() {
 }
 
 #[test]
+fn no_row_outlives_its_filter_however_long_the_table() {
+    let (mut net, server, _) = start();
+    for port in 1..=1500 {
+        net.command(server.host, RegistryCommand::List { key: port.into(), port, game: chess(0) });
+    }
+    let browser = net.browser(&[server.addr], Filter::default());
+    net.run_for(5 * SECOND);
+    let counts = net.with(browser, |browser, now, out| {
+        let before = browser.games().count();
+        browser.command(now, BrowserCommand::SetFilter(Filter::game("Go")), out);
+        (before, browser.games().count())
+    });
+    assert_eq!(counts, (1500, 0));
+}
+
+#[test]
 fn a_game_leaves_a_filter_and_comes_back() {
     let (mut net, server, host) = start();
     let browser = net.browser(&[server.addr], Filter { not_full: true, ..Filter::game("Chess") });

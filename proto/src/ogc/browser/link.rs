@@ -88,7 +88,7 @@ impl Link {
     /// Forgets what it has read, as the filter has changed.
     pub fn start_afresh(&mut self, now: Time, shared: &mut Shared, out: &mut Out<'_>) {
         self.next_round(shared, None);
-        shared.table.sweep(self.source, out);
+        shared.table.sweep_at_once(self.source, out);
         self.refresh(now);
     }
 

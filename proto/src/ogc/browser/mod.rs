@@ -46,7 +46,7 @@ struct Shared {
 pub enum BrowserCommand {
     /// Asks for what has changed. [`BrowserEvent::Listed`] follows.
     Refresh,
-    /// Empties the table, a thousand games to a turn, and lists other games.
+    /// Empties the table at once, and lists other games.
     SetFilter(Filter),
     /// Opens a path through NATs to a game's host. [`Met`](BrowserEvent::Met) or
     /// [`NotMet`](BrowserEvent::NotMet) follows within five seconds.

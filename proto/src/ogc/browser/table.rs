@@ -106,6 +106,12 @@ impl Table {
         self.sweeps[current.registry] = is_unfinished.then_some(current.round);
     }
 
+    /// The same in one turn, where no stale row may be seen afterwards.
+    pub fn sweep_at_once(&mut self, current: Source, out: &mut Out<'_>) {
+        while self.drop_stale(current, out) {}
+        self.sweeps[current.registry] = None;
+    }
+
     pub fn is_sweeping(&self, registry: usize) -> bool {
         self.sweeps[registry].is_some()
     }
