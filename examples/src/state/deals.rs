@@ -73,7 +73,7 @@ pub(super) fn write(
     let micros = |wall: Duration| u64::try_from(wall.as_micros()).unwrap_or(u64::MAX);
     let mut deals = transaction.open_table(DEALS)?;
     let mut key = deals.last()?.map_or(0, |(key, _)| key.value());
-    for (at, FinishedDeal { table, number, nicks, deal }) in finished {
+    for (at, FinishedDeal { table, number, nicks, deal, .. }) in finished {
         let Some(record) = Record::new(*deal, nicks.iter().flatten().map(Name::as_str)) else {
             continue;
         };

@@ -1,5 +1,7 @@
 //! What passes between a server and its application.
 
+use core::net::IpAddr;
+
 use super::{Decision, Thought};
 use crate::engine::{Receipt, Save};
 use crate::tarot::rules::{Deal, Record, Seat};
@@ -66,6 +68,8 @@ pub struct FinishedDeal {
     pub table: Name,
     /// The deal's number at that table, from 1.
     pub number: u32,
+    /// The address that the table counts against, by which a store can share its room.
+    pub creator: Option<IpAddr>,
     /// Who had each seat.
     pub nicks: BySeat<Name>,
     /// Every card and every move.

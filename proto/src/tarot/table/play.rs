@@ -185,7 +185,8 @@ impl Table {
     fn finish_deal(&mut self, deal: Deal, cx: &mut Context<'_, '_>) {
         let row = deal.settlement().map(|settled| self.write_on_sheet(&settled, cx));
         let (table, number, nicks) = (self.id, self.deals, self.nicks());
-        cx.out.emit(ServerEvent::Finished(FinishedDeal { table, number, nicks, deal }));
+        let finished = FinishedDeal { table, number, creator: self.creator, nicks, deal };
+        cx.out.emit(ServerEvent::Finished(finished));
         cx.stats.deals += 1;
         self.safety.promised = cx.saving.promise(cx.now, self, self.audience.all(), cx.out);
         self.narrator(cx.out).ending(&deal, row);
