@@ -9,10 +9,12 @@ use oudler_runtimes::proto::engine::{Endpoint, Engine, Service};
 use oudler_runtimes::proto::feed::{self, *};
 use oudler_runtimes::{Node, mio, os_seed};
 
-const SCORE: Property<u32> = Property::new(0);
-const GRAB: Rpc<()> = Rpc::new(0, Caller::Viewer, Audience::All);
-const PLAYER: Template = Template::new(1).steerable().with(&[SCORE.rule()]);
-const COIN: Template = Template::new(2).with(&[GRAB.rule()]);
+const PLAYER_ID: u32 = 1;
+const COIN_ID: u32 = 2;
+const SCORE: Property<u32> = Property::new(&[PLAYER_ID], 0);
+const GRAB: Rpc<()> = Rpc::new(&[COIN_ID], 0, Caller::Viewer, Audience::All);
+const PLAYER: Template = Template::new(PLAYER_ID).steerable().with(&[SCORE.rule()]);
+const COIN: Template = Template::new(COIN_ID).with(&[GRAB.rule()]);
 
 struct CoinRush;
 
@@ -28,8 +30,7 @@ impl Game for CoinRush {
     }
 
     fn steer(&mut self, _: &World, step: &Step<'_>) -> Pose {
-        let from = step.entity.pose();
-        if from.distance(step.to) <= 0.5 { step.to } else { from }
+        step.limit_speed(step.to, 10.0)
     }
 
     fn allow(&mut self, world: &World, call: &Call<'_>) -> bool {
@@ -85,7 +86,7 @@ fn chase_a_coin(replica: &mut Replica) -> Option<u32> {
         let gap = here.distance(there);
         match gap < 0.9 {
             true => replica.call(coin, GRAB, &()).ok()?,
-            false => replica.steer(id, here.offset_to(there).map(|it| it * 0.3 / gap), 0).ok()?,
+            false => replica.steer(id, here.offset_to(there).map(|it| it * 0.15 / gap), 0).ok()?,
         }
     }
     score
@@ -94,4 +95,29 @@ fn chase_a_coin(replica: &mut Replica) -> Option<u32> {
 #[test]
 fn runs() -> anyhow::Result<()> {
     main()
+}
+
+#[test]
+fn four_hundred_steps_in_one_frame_do_not_pass_the_speed_limit() -> anyhow::Result<()> {
+    use oudler_runtimes::proto::sim;
+
+    let mut network = sim::World::new(1);
+    let server = Server::new(CoinRush, ServerConfig::default(), os_seed()?);
+    let server = network.add("10.0.0.1".parse()?, Engine::new(server));
+    let addr = network.listen(server, feed::PORT, Service::MAIN, feed::FRAMING);
+    let replica = Replica::new(ReplicaConfig::new(Endpoint::tcp(addr, feed::FRAMING)));
+    let replica = network.add("10.0.0.2".parse()?, Engine::new(replica));
+    // Half a second's slack at first, and then a tenth of a second's run for each frame.
+    let mut limit = 5.0;
+    network.run_for(Duration::from_secs(10));
+    for _ in 0..3 {
+        network.with(replica, |replica, _, _| {
+            (0..400).try_for_each(|_| replica.steer(EntityId(1), [0.5, 0.0, 0.0], 0))
+        })?;
+        network.run_for(Duration::from_millis(100));
+        let [x, ..] = avatar(network.machine(server).world(), ClientId(1)).pose().position;
+        assert!((limit - 0.01..limit + 0.01).contains(&x), "at {x}, for a limit of {limit}");
+        limit += 1.0;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Reader, Writer } from "../../examples/web/feed/bytes.js";
+import { Feed, Property, Rpc } from "../../examples/web/feed/client.js";
 import { Replica } from "../../examples/web/feed/replica.js";
 import { decode, encode } from "../../examples/web/feed/wire.js";
 
@@ -86,6 +87,42 @@ test("a game's own values come back as they were written", () => {
     [2 ** 53 - 1, -(2 ** 31), 2 ** 31 - 1, -2, "\ufeffé"],
   );
   assert.throws(() => new Writer().var(-1), RangeError);
+});
+
+test("signed numbers are laid out as postcard has them", () => {
+  const narrow = { "05": -3, "80 01": 64, "ff ff ff ff 0f": -(2 ** 31) };
+  for (const [hex, value] of Object.entries(narrow)) {
+    assert.equal(new Reader(bytesOf(hex)).i32(), value);
+    assert.deepEqual(new Writer().i32(value).finish(), bytesOf(hex));
+  }
+  const wide = {
+    "05": -3n,
+    "fe ff ff ff ff ff ff ff ff 01": 2n ** 63n - 1n,
+    "ff ff ff ff ff ff ff ff ff 01": -(2n ** 63n),
+  };
+  for (const [hex, value] of Object.entries(wide)) {
+    assert.equal(new Reader(bytesOf(hex)).i64(), value);
+    assert.deepEqual(new Writer().i64(value).finish(), bytesOf(hex));
+  }
+});
+
+test("an RPC or a property is never taken for that of another template", () => {
+  const { replica, entity } = world();
+  const bytes = Uint8Array.of(1);
+  const rpcs = [new Rpc([2], 0), new Rpc([3], 0), new Rpc([2], 1)];
+  const call = replica.apply({ type: "rpc", entity: 7, rpc: 0, data: bytes }, 0);
+  assert.ok(call.type === "rpc");
+  assert.deepEqual(rpcs.map(call.args), [bytes, undefined, undefined]);
+
+  const [own, foreign] = [new Property([1, 2], 0), new Property([3], 0)];
+  const change = replica.apply({ type: "property", entity: 7, property: 0, value: bytes }, 0);
+  assert.ok(change.type === "property");
+  assert.deepEqual([change.is(own), change.is(foreign)], [true, false]);
+  assert.deepEqual([entity.get(own), entity.get(foreign)], [bytes, undefined]);
+
+  const send = (/** @type {any} */ rpc) => () => Feed.prototype.call.call({}, entity, rpc);
+  assert.throws(send(rpcs[1]), /template 2 has no such RPC/);
+  for (const other of [0, own]) assert.throws(send(other), /expected a declared Rpc/);
 });
 
 test("an entity glides between ticks, turns the short way, and starts from where it rested", () => {

@@ -10,7 +10,7 @@ use oudler_runtimes::Node;
 use oudler_runtimes::proto::engine::{
     Child, CloseReason, Engine, Input, Machine, Outbox, Printable, Time,
 };
-use oudler_runtimes::proto::feed::demo::{AVATAR, NAME, SAY, TAGGED};
+use oudler_runtimes::proto::feed::demo::{NAME, SAY, TAGGED};
 use oudler_runtimes::proto::feed::wire::{MAX_DATA, Version};
 use oudler_runtimes::proto::feed::{
     self, Ending, EntityId, Pose, Replica, ReplicaConfig, ReplicaEvent,
@@ -130,7 +130,7 @@ impl Watcher {
             ReplicaEvent::Changed(id, property) if property == NAME.id() => {
                 format!("name {id} {}", Printable(self.name(id)?))
             }
-            ReplicaEvent::Called(id, call) => match call.args(SAY).filter(|_| self.is_avatar(id)) {
+            ReplicaEvent::Called(id, call) => match call.args(SAY) {
                 Some(text) => format!("say {id} {}", Printable(text)),
                 None => format!("rpc {id} {} with {} bytes", call.id(), call.bytes().len()),
             },
@@ -141,12 +141,8 @@ impl Watcher {
         })
     }
 
-    fn is_avatar(&self, id: EntityId) -> bool {
-        self.replica.machine().entity(id).is_some_and(|entity| entity.is(&AVATAR))
-    }
-
     fn name(&self, id: EntityId) -> Option<&str> {
-        self.replica.machine().entity(id).filter(|entity| entity.is(&AVATAR))?.get(NAME)
+        self.replica.machine().entity(id)?.get(NAME)
     }
 
     fn status(&mut self, out: &mut Outbox<'_, News>) {

@@ -33,6 +33,7 @@ pub const ALL: &[Asset] = &[
     asset!(SCRIPT, "feed/client.js"),
     asset!(SCRIPT, "feed/entity.js"),
     asset!(SCRIPT, "feed/replica.js"),
+    asset!(SCRIPT, "feed/schema.js"),
     asset!(SCRIPT, "feed/wire.js"),
     asset!(IMAGE, "home/field.svg"),
     asset!(SCRIPT, "home/games.js"),

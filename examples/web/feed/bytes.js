@@ -27,11 +27,13 @@ export class Reader {
     return this.u8() !== 0;
   }
 
-  i32() {
+  /** Four bytes, as a packet's own header has them. Postcard has no such number. */
+  fixed32() {
     return this.#view.getInt32(this.#skip(4), true);
   }
 
-  i64() {
+  /** Likewise, eight. */
+  fixed64() {
     return this.#view.getBigInt64(this.#skip(8), true);
   }
 
@@ -52,6 +54,21 @@ export class Reader {
   zig() {
     const value = this.var();
     return (value >>> 1) ^ -(value & 1);
+  }
+
+  /** Postcard's `i16` or `i32`, which is a `zig`. */
+  i32() {
+    return this.zig();
+  }
+
+  /** Postcard's `i64`. */
+  i64() {
+    for (let value = 0n, shift = 0n; shift < 64n; shift += 7n) {
+      const byte = this.u8();
+      value |= BigInt(byte & 127) << shift;
+      if (byte < 128) return (value >> 1n) ^ -(value & 1n);
+    }
+    throw new RangeError("a number is too long");
   }
 
   /** A view of the next `length` bytes, or of all that is left. */
@@ -88,13 +105,13 @@ export class Writer {
   }
 
   /** @param {number} value */
-  i32(value) {
+  fixed32(value) {
     scratch.setInt32(0, value, true);
     return this.bytes(new Uint8Array(scratch.buffer, 0, 4));
   }
 
   /** @param {bigint} value */
-  i64(value) {
+  fixed64(value) {
     scratch.setBigInt64(0, value, true);
     return this.bytes(new Uint8Array(scratch.buffer));
   }
@@ -115,6 +132,18 @@ export class Writer {
   /** @param {number} value a signed 32-bit number */
   zig(value) {
     return this.var(((value << 1) ^ (value >> 31)) >>> 0);
+  }
+
+  /** @param {number} value */
+  i32(value) {
+    return this.zig(value);
+  }
+
+  /** @param {bigint} value */
+  i64(value) {
+    let left = BigInt.asUintN(64, (value << 1n) ^ (value >> 63n));
+    for (; left >= 128n; left >>= 7n) this.u8(128 + Number(left & 127n));
+    return this.u8(Number(left));
   }
 
   /** @param {Iterable<number>} bytes */

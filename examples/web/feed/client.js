@@ -3,13 +3,15 @@
 
 import { Writer } from "./bytes.js";
 import { Replica } from "./replica.js";
+import { Rpc, idOn } from "./schema.js";
 import { FIRST_GAME_COMMAND, MAX_PACKET, VERSION, decode, encode } from "./wire.js";
 
 export { Reader, Writer } from "./bytes.js";
+export { Property, Rpc } from "./schema.js";
 
 /** @typedef {import("./entity.js").Entity} Entity */
 /** @typedef {import("./wire.js").Pose} Pose */
-/** @typedef {import("./wire.js").ToClient} Packet */
+/** @typedef {ReturnType<Replica["apply"]>} Packet */
 /** @typedef {"connecting" | "live" | "closed"} State */
 /** @typedef {Uint8Array | string} Data bytes, or text that goes as UTF-8 */
 
@@ -86,15 +88,14 @@ export class Feed {
   /**
    * Calls one of the game's RPCs.
    * @param {Entity} entity
-   * @param {number} rpc from 0 to 239
+   * @param {Rpc} rpc one that belongs to the entity's template
    * @param {Data} data
    * @param {number} [seenAt] the view time at which the player aimed
    */
   call(entity, rpc, data = "", seenAt) {
-    this.#act(
-      { type: "rpc", entity: entity.id, rpc: within(rpc, 0, 239), data: bytesOf(data) },
-      seenAt,
-    );
+    const id = idOn(Rpc, rpc, entity.template);
+    if (id === undefined) throw new RangeError(`template ${entity.template} has no such RPC`);
+    this.#act({ type: "rpc", entity: entity.id, rpc: id, data: bytesOf(data) }, seenAt);
   }
 
   /**
@@ -157,8 +158,7 @@ export class Feed {
   #receive(bytes) {
     this.bytes.received += bytes.length;
     this.#counts.silences = 0;
-    const packet = decodeOrGiveUp(bytes);
-    this.#replica.apply(packet, micros());
+    const packet = this.#replica.apply(decodeOrGiveUp(bytes), micros());
     if (packet.type === "ping") {
       this.#send({ type: "pong", timestamp: packet.timestamp });
     } else if (packet.type === "welcome") {
@@ -211,7 +211,7 @@ export class Feed {
 /**
  * A server that cannot be understood is as good as one that has said goodbye.
  * @param {Uint8Array} bytes
- * @returns {Packet}
+ * @returns {import("./wire.js").ToClient}
  */
 function decodeOrGiveUp(bytes) {
   try {

@@ -1,5 +1,7 @@
 // One entity of a replica: its recent positions, its properties, and its prediction.
 
+import { Property, idOn } from "./schema.js";
+
 /** @import { MoveRecord, Pose } from "./wire.js" */
 
 /** The positions kept for interpolation, which looks about two ticks back. */
@@ -13,13 +15,12 @@ const float = new Float32Array(bits.buffer);
 export class Entity {
   /** Whether this client owns it. */
   owned = false;
-  /** Its values by property id. @type {Map<number, Uint8Array>} */
-  properties = new Map();
   /** Where this client's own steering has put it, if it may steer it. @type {Pose | null} */
   predicted = null;
   /** The number by which Moves name it. */
   slot = 0;
   #scale;
+  /** By property id. @type {Map<number, Uint8Array>} */ #values = new Map();
   #coordinates = new Int32Array(3);
   /** @type {(Pose & {time: number})[]} */ #history = [];
   /** @type {{step: number, by: Pose}[]} */ #steps = [];
@@ -41,6 +42,15 @@ export class Entity {
    */
   get latest() {
     return this.#history[this.#history.length - 1];
+  }
+
+  /**
+   * A property's bytes, if that belongs to its template and has been set.
+   * @param {Property} property
+   */
+  get(property) {
+    const id = idOn(Property, property, this.template);
+    return id === undefined ? undefined : this.#values.get(id);
   }
 
   /**
@@ -74,6 +84,16 @@ export class Entity {
     this.slot = slot;
     this.#coordinates.set([x, y, z]);
     this.#history = [this.#sample(-Infinity, rotation)];
+  }
+
+  /**
+   * Takes a Property, or with no value an Unset.
+   * @param {number} id
+   * @param {Uint8Array} [value]
+   */
+  store(id, value) {
+    if (value) this.#values.set(id, value);
+    else this.#values.delete(id);
   }
 
   /**

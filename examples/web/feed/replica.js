@@ -2,6 +2,7 @@
 // no clock: packets and the time, in microseconds, are given to it.
 
 import { Entity } from "./entity.js";
+import { forGame } from "./schema.js";
 
 /** @import { ToClient } from "./wire.js" */
 
@@ -25,6 +26,7 @@ export class Replica {
   #lead = { wanted: Infinity, shown: Infinity, at: 0 };
 
   /**
+   * Takes a packet in, and returns it as a game gets it.
    * @param {ToClient} packet
    * @param {number} now
    */
@@ -58,10 +60,10 @@ export class Replica {
         }
         break;
       case "property":
-        entity?.properties.set(packet.property, packet.value);
+        entity?.store(packet.property, packet.value);
         break;
       case "unset":
-        entity?.properties.delete(packet.property);
+        entity?.store(packet.property);
         break;
       case "ownership":
         if (entity) [entity.owned, entity.predicted] = [packet.owned, null];
@@ -70,6 +72,7 @@ export class Replica {
         entity?.correct(packet.step, packet.pose);
         break;
     }
+    return forGame(packet, entity?.template);
   }
 
   /**

@@ -71,11 +71,15 @@ export function encode(packet) {
 function readPacket(from) {
   switch (from.u8()) {
     case HANDSHAKE:
-      return /** @type {const} */ ({ type: "answer", version: from.i32(), accepted: from.bool() });
+      return /** @type {const} */ ({
+        type: "answer",
+        version: from.fixed32(),
+        accepted: from.bool(),
+      });
     case COMMAND:
       return readCommand(from, from.u8());
     case RPC:
-      return readRpc(from, from.i32(), from.u8());
+      return readRpc(from, from.fixed32(), from.u8());
     default:
       throw new RangeError("unknown packet");
   }
@@ -98,11 +102,15 @@ function named(type, fields) {
 function readCommand(from, command) {
   switch (command) {
     case 0:
-      return named("ping", { timestamp: from.i64() });
+      return named("ping", { timestamp: from.fixed64() });
     case 10:
-      return named("spawn", { entity: from.i32(), template: from.i32(), pose: readPose(from) });
+      return named("spawn", {
+        entity: from.fixed32(),
+        template: from.fixed32(),
+        pose: readPose(from),
+      });
     case 11:
-      return named("destroy", { entity: from.i32() });
+      return named("destroy", { entity: from.fixed32() });
     case 16:
       return named("welcome", {
         client: from.var(),
@@ -185,9 +193,9 @@ function writePacket(to, packet) {
   const command = (/** @type {number} */ id) => to.u8(COMMAND).u8(id);
   switch (packet.type) {
     case "handshake":
-      return to.u8(HANDSHAKE).i32(packet.version);
+      return to.u8(HANDSHAKE).fixed32(packet.version);
     case "pong":
-      return command(0).i64(packet.timestamp);
+      return command(0).fixed64(packet.timestamp);
     case "join":
       return command(16)
         .bool(packet.token !== null)
@@ -208,9 +216,9 @@ function writePacket(to, packet) {
     case "command":
       return command(packet.command).bytes(packet.data);
     case "move":
-      return writePose(to.u8(RPC).i32(packet.entity).u8(MOVE), packet.pose);
+      return writePose(to.u8(RPC).fixed32(packet.entity).u8(MOVE), packet.pose);
     case "rpc":
-      return to.u8(RPC).i32(packet.entity).u8(packet.rpc).bytes(packet.data);
+      return to.u8(RPC).fixed32(packet.entity).u8(packet.rpc).bytes(packet.data);
   }
 }
 

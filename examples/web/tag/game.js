@@ -1,13 +1,24 @@
 // The demo's game of tag, as a player's side sees it. Its numbers are in docs/feed-wire.md.
 
 import { socketUrl } from "../common/dial.js";
-import { Feed, Reader, Writer } from "../feed/client.js";
+import { Feed, Property, Reader, Rpc, Writer } from "../feed/client.js";
 
 /** @import { Entity, Packet, Pose } from "../feed/client.js" */
 
 export const AVATAR = 1;
-const PROPERTY = { name: 0, it: 1, score: 2, cloaks: 3 };
-const RPC = { say: 0, tag: 1, cloak: 2, missed: 3 };
+const WANDERER = 2;
+const PROPERTY = {
+  name: new Property([AVATAR], 0),
+  it: new Property([AVATAR, WANDERER], 1),
+  score: new Property([AVATAR], 2),
+  cloaks: new Property([AVATAR], 3),
+};
+const RPC = {
+  say: new Rpc([AVATAR], 0),
+  tag: new Rpc([AVATAR], 1),
+  cloak: new Rpc([AVATAR], 2),
+  missed: new Rpc([AVATAR], 3),
+};
 const COMMAND = { field: 128, tagged: 129, rest: 130 };
 const CLAIM_RANGE = 6;
 const MAX_SAY_BYTES = 200;
@@ -89,7 +100,7 @@ export class Game {
   }
 
   get cloaks() {
-    return this.avatar?.properties.get(PROPERTY.cloaks)?.[0] ?? 0;
+    return this.avatar?.get(PROPERTY.cloaks)?.[0] ?? 0;
   }
 
   tag() {
@@ -127,10 +138,9 @@ export class Game {
     if (packet.type === "welcome" && !packet.resumed) this.resting = false;
     if (packet.type === "goodbye") this.#tell(packet);
     if (packet.type === "rpc") {
-      const by = entities.get(packet.entity);
-      if (by && packet.rpc === RPC.say)
-        this.#tell({ type: "said", by, text: new Reader(packet.data).text() });
-      if (packet.rpc === RPC.missed) this.#tell({ type: "missed" });
+      const [by, said] = [entities.get(packet.entity), packet.args(RPC.say)];
+      if (by && said) this.#tell({ type: "said", by, text: new Reader(said).text() });
+      if (packet.args(RPC.missed)) this.#tell({ type: "missed" });
     }
     if (packet.type !== "command") return;
     const from = new Reader(packet.data);
@@ -147,7 +157,7 @@ export class Game {
     this.players = all.filter((entity) => entity.template === AVATAR);
     this.avatar = this.players.find((entity) => entity.owned);
     this.pet = all.find((entity) => entity.owned && entity.template !== AVATAR);
-    this.it = all.find((entity) => entity.properties.get(PROPERTY.it)?.[0]);
+    this.it = all.find((entity) => entity.get(PROPERTY.it)?.[0]);
     this.#isSurveyed = true;
   }
 
@@ -174,12 +184,12 @@ export class Game {
  * @param {Entity} entity
  */
 export function nameOf(entity) {
-  const bytes = entity.properties.get(PROPERTY.name);
+  const bytes = entity.get(PROPERTY.name);
   return bytes && new Reader(bytes).text();
 }
 
 /** @param {Entity} entity */
 export function scoreOf(entity) {
-  const bytes = entity.properties.get(PROPERTY.score);
+  const bytes = entity.get(PROPERTY.score);
   return bytes ? new Reader(bytes).var() : 0;
 }

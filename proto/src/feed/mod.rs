@@ -10,8 +10,9 @@
 //! use oudler_proto::feed::{self, Pose, Property, Replica, ReplicaConfig, Server, Template};
 //! use oudler_proto::sim;
 //!
-//! const OPEN: Property<bool> = Property::new(0);
-//! const DOOR: Template = Template::new(1).with(&[OPEN.rule()]);
+//! const DOOR_ID: u32 = 1;
+//! const OPEN: Property<bool> = Property::new(&[DOOR_ID], 0);
+//! const DOOR: Template = Template::new(DOOR_ID).with(&[OPEN.rule()]);
 //!
 //! let mut server = Server::new((), Default::default(), Seed::from_number(1));
 //! let door = server.world_mut().spawn(&DOOR, Pose::at([3.0, 4.0, 0.0]))?;

@@ -10,13 +10,26 @@ use crate::engine::Rate;
 
 /// A kind of entity, and what may be done with it.
 ///
+/// Each template counts its RPCs and properties from 0, so an id means nothing by itself. Each
+/// declaration therefore names the templates that it belongs to, by their numbers, and is never
+/// taken for that of another template.
+///
 /// ```
 /// use oudler_proto::engine::Rate;
 /// use oudler_proto::feed::{Audience, Caller, Property, Rpc, Template};
 ///
-/// const HONK: Rpc<u8> = Rpc::new(0, Caller::Owner, Audience::All).rate(Rate::new(2, 1));
-/// const FUEL: Property<f32> = Property::new(0).owner_only();
-/// const CAR: Template = Template::new(7).steerable().with(&[HONK.rule(), FUEL.rule()]);
+/// const CAR_ID: u32 = 7;
+/// const HONK: Rpc<u8> = Rpc::new(&[CAR_ID], 0, Caller::Owner, Audience::All).rate(Rate::new(2, 1));
+/// const FUEL: Property<f32> = Property::new(&[CAR_ID], 0).owner_only();
+/// const CAR: Template = Template::new(CAR_ID).steerable().with(&[HONK.rule(), FUEL.rule()]);
+/// ```
+///
+/// A template cannot list what belongs to another:
+///
+/// ```compile_fail,E0080
+/// # use oudler_proto::feed::{Property, Template};
+/// const FUEL: Property<f32> = Property::new(&[7], 0);
+/// const HORSE: Template = Template::new(8).with(&[FUEL.rule()]);
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Template {
@@ -39,17 +52,15 @@ impl Template {
     ///
     /// # Panics
     ///
-    /// If two RPCs or two properties share an id, or one is a command: in a constant, when compiled.
+    /// If one does not name this template, or two RPCs or two properties share an id. In a
+    /// constant, that is an error when it is compiled.
     pub const fn with(mut self, rules: &'static [Rule]) -> Template {
-        let mut taken = [[false; 256]; 2];
         let mut index = 0;
         while index < rules.len() {
-            let Rule { kind, id, .. } = rules[index];
-            assert!(!matches!(kind, Kind::Command), "a command belongs to no template");
-            assert!(!taken[kind as usize][id as usize], "an id is declared twice");
-            taken[kind as usize][id as usize] = true;
+            assert!(rules[index].belongs_to(self.id), "a declaration does not name this template");
             index += 1;
         }
+        Rule::assert_distinct(rules);
         self.rules = rules;
         self
     }
@@ -88,9 +99,10 @@ impl Template {
         self.rules.iter().find(|rule| rule.kind == kind && rule.id == id)
     }
 
-    /// This template's own rule for what `wanted` names, if it carries the same type.
-    pub(super) fn declared(&self, wanted: Rule) -> Option<&'static Rule> {
-        self.rule(wanted.kind, wanted.id).filter(|rule| rule.carries == wanted.carries)
+    /// This template's own copy of a declaration, if it lists it.
+    pub(super) fn declared(&self, wanted: &Rule) -> Option<&'static Rule> {
+        let rule = self.rule(wanted.kind, wanted.id)?;
+        (wanted.belongs_to(self.id) && rule.is_like(wanted)).then_some(rule)
     }
 }
 
@@ -121,13 +133,15 @@ pub enum Audience {
 /// An [`Rpc`], a [`Property`] or a [`Command`] without its type, so that they fit in one list.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
+    /// The numbers of the templates that it belongs to. A command has none.
+    templates: &'static [u32],
     pub(super) kind: Kind,
     pub(super) id: u8,
     pub(super) caller: Caller,
     pub(super) audience: Audience,
     pub(super) rate: Rate,
     pub(super) max_len: usize,
-    pub(super) carries: TypeId,
+    carries: TypeId,
     check: fn(&[u8]) -> bool,
 }
 
@@ -139,10 +153,41 @@ pub(super) enum Kind {
 }
 
 impl Rule {
-    const fn new<T: Data + ?Sized>(kind: Kind, id: u8, caller: Caller, audience: Audience) -> Rule {
+    const fn new<T: Data + ?Sized>(
+        templates: &'static [u32],
+        kind: Kind,
+        id: u8,
+        caller: Caller,
+        audience: Audience,
+    ) -> Rule {
         let (rate, carries) = (Rate::new(40, 20), TypeId::of::<T>());
         let check = |bytes: &[u8]| T::read(bytes).is_some();
-        Rule { kind, id, caller, audience, rate, max_len: 1024, carries, check }
+        Rule { templates, kind, id, caller, audience, rate, max_len: 1024, carries, check }
+    }
+
+    /// Panics if two rules of one kind share an id.
+    pub(super) const fn assert_distinct(rules: &[Rule]) {
+        let (mut taken, mut index) = ([[false; 256]; 3], 0);
+        while index < rules.len() {
+            let Rule { kind, id, .. } = rules[index];
+            assert!(!taken[kind as usize][id as usize], "an id is declared twice");
+            taken[kind as usize][id as usize] = true;
+            index += 1;
+        }
+    }
+
+    pub(super) const fn belongs_to(&self, template: u32) -> bool {
+        let mut index = 0;
+        while index < self.templates.len() && self.templates[index] != template {
+            index += 1;
+        }
+        index < self.templates.len()
+    }
+
+    /// Whether it has the same id, type and rights. A list may give a rule its own rate or length.
+    pub(super) fn is_like(&self, other: &Rule) -> bool {
+        let identity = |it: &Rule| (it.kind, it.id, it.carries, it.caller, it.audience);
+        identity(self) == identity(other)
     }
 
     pub(super) fn accepts(&self, data: &[u8]) -> bool {
@@ -206,14 +251,20 @@ typed_rules! {
 }
 
 impl<T: Data + ?Sized> Rpc<T> {
-    /// An RPC that a client may call 20 times a second, in bursts of 40.
+    /// An RPC of the [templates](Template) with those numbers, which a client may call 20 times a
+    /// second, in bursts of 40.
     ///
     /// # Panics
     ///
     /// If `id` is 240 or more.
-    pub const fn new(id: u8, caller: Caller, audience: Audience) -> Self {
+    pub const fn new(
+        templates: &'static [u32],
+        id: u8,
+        caller: Caller,
+        audience: Audience,
+    ) -> Self {
         assert!(id < MOVE, "RPC ids from 240 are the protocol's");
-        Rpc(Rule::new::<T>(Kind::Rpc, id, caller, audience), PhantomData)
+        Rpc(Rule::new::<T>(templates, Kind::Rpc, id, caller, audience), PhantomData)
     }
 
     /// How often it may be called: on each entity by its owner, or on all of a template by each
@@ -225,9 +276,12 @@ impl<T: Data + ?Sized> Rpc<T> {
 }
 
 impl<T: Data + ?Sized> Property<T> {
-    /// A property that all viewers get.
-    pub const fn new(id: u8) -> Self {
-        Property(Rule::new::<T>(Kind::Property, id, Caller::Server, Audience::All), PhantomData)
+    /// A property of the [templates](Template) with those numbers, which all viewers get.
+    pub const fn new(templates: &'static [u32], id: u8) -> Self {
+        Property(
+            Rule::new::<T>(templates, Kind::Property, id, Caller::Server, Audience::All),
+            PhantomData,
+        )
     }
 
     /// Keeps it for the entity's owner.
@@ -246,7 +300,10 @@ impl<T: Data + ?Sized> Command<T> {
     /// If `id` is under 128.
     pub const fn new(id: u8) -> Self {
         assert!(id >= FIRST_GAME_COMMAND, "command ids under 128 are the protocol's");
-        Command(Rule::new::<T>(Kind::Command, id, Caller::Viewer, Audience::Server), PhantomData)
+        Command(
+            Rule::new::<T>(&[], Kind::Command, id, Caller::Viewer, Audience::Server),
+            PhantomData,
+        )
     }
 
     /// How often each client may send it.

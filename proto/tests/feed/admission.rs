@@ -206,13 +206,17 @@ fn a_replica_outlasts_a_restart_and_gives_up_on_a_server_that_stays_away() {
 
 #[test]
 fn a_version_one_replica_that_is_turned_away_backs_off_and_gives_up() {
+    let mut rig = Rig::new();
+    let guest = rig.join(Version::One);
     let mut config = ServerConfig::default();
     config.connections.total = 0;
-    let mut rig = Rig::with(config);
-    let host = rig.start(rig.config(Version::One, ""));
+    rig.net.restart(
+        rig.server,
+        Engine::new(Server::new(Yard::default(), config, Seed::from_number(2))),
+    );
     rig.run(40_000);
-    assert!(matches!(rig.net.events(host).last(), Some(Ended(_))));
-    assert!(rig.server().stats().refusals < 20);
+    assert!(matches!(rig.events(guest)[..], [Reconnecting(_), Ended(Ending::Refused)]));
+    assert!((2..30).contains(&rig.server().stats().refusals));
 }
 
 #[test]
@@ -242,4 +246,18 @@ fn what_a_client_sent_after_the_call_that_had_it_kicked_is_dropped() {
     rig.act(rude, |replica| (0..10).for_each(|n| replica.call(hero, WAVE, &n).unwrap()));
     rig.settle();
     assert_eq!((rig.events(witness).len(), rig.server().stats().dropped), (1, 9));
+}
+
+#[test]
+fn a_version_one_client_past_the_cap_gets_status_zero() {
+    let mut config = ServerConfig::default();
+    config.connections.total = 1;
+    let mut rig = Rig::with(config);
+    for accepted in [true, false] {
+        let raw = rig.connect();
+        rig.send(raw, ToServer::Handshake { version: 1 });
+        rig.settle();
+        assert_eq!(rig.packets(raw), [ToClient::HandshakeAnswer { version: 1, accepted }]);
+        assert_eq!(rig.is_closed(raw), !accepted);
+    }
 }

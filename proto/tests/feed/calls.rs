@@ -91,7 +91,7 @@ fn mistakes_of_ones_own_side_are_errors() {
     let [one, two] = VERSIONS.map(|version| rig.join(version));
     let rock = rig.spawn(&ROCK, 0.0, None);
     rig.settle();
-    let mistyped: Rpc<str> = Rpc::new(BOOM.id(), Caller::Viewer, Audience::All);
+    let mistyped: Rpc<str> = Rpc::new(ALL, BOOM.id(), Caller::Viewer, Audience::All);
     let long = "a".repeat(1025);
     rig.edit(|world| {
         assert_eq!(world.call(rock, POKE, &1), Err(WorldError::Undeclared));

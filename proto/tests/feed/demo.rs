@@ -166,3 +166,15 @@ fn a_wanderer_in_reach_can_be_claimed_and_follows() {
         (None, 20)
     );
 }
+
+#[test]
+fn four_hundred_steps_in_one_frame_cover_half_a_seconds_run() {
+    let mut rig = field(0);
+    let (guest, avatar) = enter(&mut rig, "Ann", -30.0);
+    rig.act(guest, |replica| (0..400).try_for_each(|_| replica.steer(avatar, [0.1, 0.0, 0.0], 0)))
+        .unwrap();
+    rig.settle();
+    let covered = rig.true_poses()[&avatar].distance(at(-30.0));
+    assert!((5.9..6.1).contains(&covered), "{covered}");
+    assert_eq!(rig.poses(guest), rig.true_poses());
+}

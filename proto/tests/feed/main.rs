@@ -4,6 +4,7 @@ mod admission;
 mod allocation;
 mod calls;
 mod client;
+mod declarations;
 mod demo;
 mod faults;
 mod random;

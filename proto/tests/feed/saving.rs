@@ -68,3 +68,21 @@ fn a_damaged_newer_or_foreign_snapshot_is_refused() {
     let why = restored(rig.edit(|world| world.save(0)).bytes()).err().unwrap().to_string();
     assert!(why.contains("entity 2") && why.contains("template"), "{why}");
 }
+
+#[test]
+fn a_snapshot_depends_on_no_clock() {
+    const YEAR: u64 = 365 * 24 * 3600 * 1000;
+    let [early, late] = [0, YEAR].map(|wait| {
+        let mut rig = Rig::new();
+        let cart = rig.spawn(&CART, 1.0, None);
+        rig.edit(|world| world.set(cart, HEALTH, &9)).unwrap();
+        rig.run(wait);
+        rig.edit(|world| world.save(0))
+    });
+    assert_eq!(early, late);
+    let mut rig = Rig::new();
+    rig.run(YEAR);
+    rig.edit(|world| world.restore(early.bytes(), &[&CART])).unwrap();
+    rig.run(YEAR);
+    assert_eq!(rig.world().entity(EntityId(1)).unwrap().get(HEALTH), Some(9));
+}

@@ -12,13 +12,17 @@ use oudler_proto::feed::{
 };
 use oudler_proto::sim::{self, Faults, Host, Probe};
 
-pub const SHOUT: Rpc<str> = Rpc::new(0, Caller::Owner, Audience::All).rate(Rate::new(5, 5));
-pub const POKE: Rpc<u32> = Rpc::new(1, Caller::Viewer, Audience::Owner);
-pub const WAVE: Rpc<u32> = Rpc::new(2, Caller::Viewer, Audience::Others);
-pub const PRAY: Rpc<u32> = Rpc::new(3, Caller::Owner, Audience::Server);
-pub const BOOM: Rpc<u32> = Rpc::new(4, Caller::Server, Audience::All);
-pub const HEALTH: Property<u32> = Property::new(0);
-pub const SECRET: Property<u32> = Property::new(1).owner_only();
+const HERO_AND_CART: &[u32] = &[1, 2];
+pub const ALL: &[u32] = &[1, 2, 3];
+
+pub const SHOUT: Rpc<str> =
+    Rpc::new(HERO_AND_CART, 0, Caller::Owner, Audience::All).rate(Rate::new(5, 5));
+pub const POKE: Rpc<u32> = Rpc::new(HERO_AND_CART, 1, Caller::Viewer, Audience::Owner);
+pub const WAVE: Rpc<u32> = Rpc::new(HERO_AND_CART, 2, Caller::Viewer, Audience::Others);
+pub const PRAY: Rpc<u32> = Rpc::new(HERO_AND_CART, 3, Caller::Owner, Audience::Server);
+pub const BOOM: Rpc<u32> = Rpc::new(ALL, 4, Caller::Server, Audience::All);
+pub const HEALTH: Property<u32> = Property::new(ALL, 0);
+pub const SECRET: Property<u32> = Property::new(HERO_AND_CART, 1).owner_only();
 pub const VOTE: Command<u32> = Command::new(200).rate(Rate::new(2, 1));
 
 const RULES: &[Rule] = &[

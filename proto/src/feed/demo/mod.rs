@@ -156,9 +156,12 @@ impl Game for Tag {
         self.bench.remove(&client);
     }
 
-    fn steer(&mut self, world: &World, step: &Step<'_>) -> Pose {
-        let player = self.players.get_mut(&step.client);
-        player.map_or(step.to, |player| player.run(world.now(), step, &self.field))
+    fn steer(&mut self, _: &World, step: &Step<'_>) -> Pose {
+        if !self.players.contains_key(&step.client) {
+            return step.to;
+        }
+        let to = Pose { position: self.field.confine(step.to.position), ..step.to };
+        step.limit_speed(to, self.field.speed)
     }
 
     fn called(&mut self, world: &mut World, call: &Call<'_>) {

@@ -8,8 +8,11 @@ use crate::feed::{Audience, Caller, Command, EntityId, Property, Rpc, Template};
 /// Speed is limited by the clock, so steps may come at any frame rate.
 const STEPS: Rate = Rate::new(5000, 1000);
 
+const AVATAR_ID: u32 = 1;
+const WANDERER_ID: u32 = 2;
+
 /// A client's own entity.
-pub const AVATAR: Template = Template::new(1).steerable_at(STEPS).rewindable().with(&[
+pub const AVATAR: Template = Template::new(AVATAR_ID).steerable_at(STEPS).rewindable().with(&[
     SAY.rule(),
     TAG.rule(),
     CLOAK.rule(),
@@ -22,26 +25,28 @@ pub const AVATAR: Template = Template::new(1).steerable_at(STEPS).rewindable().w
 
 /// A creature that roams, or follows whoever has claimed it.
 pub const WANDERER: Template =
-    Template::new(2).claimable().outlives_owner().rewindable().with(&[IT.rule()]);
+    Template::new(WANDERER_ID).claimable().outlives_owner().rewindable().with(&[IT.rule()]);
 
 /// Chat.
 pub const SAY: Rpc<str> =
-    Rpc::new(0, Caller::Owner, Audience::All).max_len(200).rate(Rate::new(10, 10));
+    Rpc::new(&[AVATAR_ID], 0, Caller::Owner, Audience::All).max_len(200).rate(Rate::new(10, 10));
 /// Tags another entity.
-pub const TAG: Rpc<EntityId> = Rpc::new(1, Caller::Owner, Audience::Server).rate(Rate::new(5, 5));
+pub const TAG: Rpc<EntityId> =
+    Rpc::new(&[AVATAR_ID], 1, Caller::Owner, Audience::Server).rate(Rate::new(5, 5));
 /// Hides the avatar for a while from whoever is it.
-pub const CLOAK: Rpc<()> = Rpc::new(2, Caller::Owner, Audience::Server).rate(Rate::new(1, 1));
+pub const CLOAK: Rpc<()> =
+    Rpc::new(&[AVATAR_ID], 2, Caller::Owner, Audience::Server).rate(Rate::new(1, 1));
 /// A tag of that entity did not count.
-pub const MISSED: Rpc<EntityId> = Rpc::new(3, Caller::Server, Audience::Owner);
+pub const MISSED: Rpc<EntityId> = Rpc::new(&[AVATAR_ID], 3, Caller::Server, Audience::Owner);
 
 /// The player's name.
-pub const NAME: Property<str> = Property::new(0);
+pub const NAME: Property<str> = Property::new(&[AVATAR_ID], 0);
 /// Whether the entity is it.
-pub const IT: Property<bool> = Property::new(1);
+pub const IT: Property<bool> = Property::new(&[AVATAR_ID, WANDERER_ID], 1);
 /// Seconds spent in the field without being it.
-pub const SCORE: Property<u32> = Property::new(2);
+pub const SCORE: Property<u32> = Property::new(&[AVATAR_ID], 2);
 /// How many cloaks are left.
-pub const CLOAKS: Property<u8> = Property::new(3).owner_only();
+pub const CLOAKS: Property<u8> = Property::new(&[AVATAR_ID], 3).owner_only();
 
 /// The rules' numbers, sent to each client that joins.
 pub const FIELD: Command<Field> = Command::new(128);

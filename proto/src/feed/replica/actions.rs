@@ -49,7 +49,11 @@ impl Replica {
         rpc: Rpc<T>,
         args: &T,
     ) -> Result<(), ReplicaError> {
-        match (rpc.rule().caller, self.playing_with(id)?.owned) {
+        let entity = self.playing_with(id)?;
+        if !rpc.rule().belongs_to(entity.template()) {
+            return Err(ReplicaError::Undeclared);
+        }
+        match (rpc.rule().caller, entity.owned) {
             (Caller::Server, _) | (Caller::Owner, false) => return Err(ReplicaError::Forbidden),
             _ if !rpc.rule().write(args, &mut self.data) => return Err(ReplicaError::TooLong),
             _ => self.requests.push(ToServer::Rpc { entity: id, rpc: rpc.id(), data: &self.data }),

@@ -56,6 +56,9 @@ pub enum Ending {
     /// The server does not speak this version. It names its highest.
     #[error("the server speaks only up to version {0} of the feed")]
     Version(i32),
+    /// The server turned the client away, and version 1 does not say why.
+    #[error("the server is full, or does not admit this client")]
+    Refused,
     /// The server broke the protocol.
     #[error("the server does not speak the feed's protocol")]
     Malformed,
@@ -74,7 +77,7 @@ impl Ending {
     pub(super) fn is_passing(&self) -> bool {
         match self {
             Ending::Dismissed(reason, _) => reason.is_passing(),
-            Ending::Silent => true,
+            Ending::Silent | Ending::Refused => true,
             Ending::Closed(why) => *why != CloseReason::Stopping,
             _ => false,
         }
@@ -94,6 +97,9 @@ pub enum ReplicaError {
     /// The entity is not in the replica.
     #[error("there is no such entity")]
     Gone,
+    /// The RPC belongs to another template than the entity's.
+    #[error("the entity's template does not declare that")]
+    Undeclared,
     /// The client does not have the right.
     #[error("this client may not do that")]
     Forbidden,

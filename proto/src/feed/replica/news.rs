@@ -26,7 +26,8 @@ impl Replica {
         payload: &[u8],
         out: &mut Out<'_>,
     ) -> Result<(), Ending> {
-        // Version 1 answers even a client that it then turns away, so only what follows counts.
+        // A version 1 server may close a client that it has just accepted, so only what follows
+        // its answer counts.
         if self.is_connected() {
             self.lost_at = None;
         }
@@ -38,6 +39,7 @@ impl Replica {
                 match Version::new(version).filter(|&it| accepted && it == self.config.version) {
                     Some(Version::One) => self.begin(conn, false, out),
                     Some(Version::Two) => self.phase = Phase::Joining(conn),
+                    None if version == self.config.version as i32 => return Err(Ending::Refused),
                     None => return Err(Ending::Version(version)),
                 }
             }
@@ -108,10 +110,11 @@ impl Replica {
             }
             ToClient::Unset { entity, property } => self.set(entity, property, None)?,
             ToClient::Rpc { entity, rpc, data } => {
-                Some(ReplicaEvent::Called(self.remote(entity)?.id, Message::new(rpc, data)))
+                let template = self.remote(entity)?.template();
+                Some(ReplicaEvent::Called(entity, Message::new(Some(template), rpc, data)))
             }
             ToClient::Command { command, data } => {
-                Some(ReplicaEvent::Commanded(Message::new(command, data)))
+                Some(ReplicaEvent::Commanded(Message::new(None, command, data)))
             }
             ToClient::Denied { entity } => Some(ReplicaEvent::Denied(entity)),
             ToClient::Loaded => {

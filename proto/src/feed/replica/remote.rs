@@ -11,7 +11,7 @@ use crate::feed::{Data, EntityId, Pose, Property, Template};
 /// An entity as a [`Replica`](super::Replica) has it.
 #[derive(Clone, Debug)]
 pub struct Remote {
-    pub(super) id: EntityId,
+    id: EntityId,
     template: u32,
     pub(super) owned: bool,
     pub(super) latest: Pose,
@@ -74,9 +74,10 @@ impl Remote {
         self.predicted.or_else(|| self.trail.at(time)).unwrap_or(self.latest)
     }
 
-    /// A property's value, if it has one of that type.
+    /// A property's value, if that belongs to its template and has been set.
     pub fn get<T: Data + ?Sized>(&self, property: Property<T>) -> Option<T::Value<'_>> {
-        T::read(self.properties().find(|&(id, _)| id == property.id())?.1)
+        let (_, bytes) = self.properties().find(|&(id, _)| id == property.id())?;
+        property.rule().belongs_to(self.template).then(|| T::read(bytes))?
     }
 
     /// All of its properties, as ids and bytes.

@@ -28,13 +28,15 @@ pub struct Seat {
 
 impl<G: Game> Server<G> {
     pub(super) fn greet(&mut self, conn: ConnId, asked: i32, out: &mut Out<'_>) {
-        let version = Version::new(asked);
-        let (spoken, accepted) = (version.unwrap_or(Version::Two), version.is_some());
-        out.send(conn, ToClient::HandshakeAnswer { version: spoken as i32, accepted });
-        match version {
-            None => self.dismiss(conn, Reason::Refused, &format_args!("version {asked}"), out),
+        match Version::new(asked) {
+            None => {
+                out.send(conn, answer(Version::Two, false));
+                self.dismiss(conn, Reason::Refused, &format_args!("version {asked}"), out);
+            }
+            // Its handshake is also its Join, so the answer says whether it is admitted.
             Some(Version::One) => self.join(conn, None, &[], out),
             Some(version) => {
+                out.send(conn, answer(version, true));
                 let session = &mut self.sessions[conn];
                 (session.version, session.phase) = (version, Phase::Joining);
             }
@@ -53,13 +55,13 @@ impl<G: Game> Server<G> {
         }
         let (peer, version) = (self.sessions[conn].peer, self.sessions[conn].version);
         if let Err(why) = self.gate.admit(peer.ip()) {
-            return self.dismiss(conn, Reason::Full, &why, out);
+            return self.refuse(conn, Reason::Full, &why, out);
         }
         let client = self.world.next_client();
         let joiner = Joiner { client, peer, version, credentials };
         if let Err(why) = self.game.admit(&self.world, &joiner) {
             self.gate.release(peer.ip());
-            return self.dismiss(conn, Reason::Refused, &why, out);
+            return self.refuse(conn, Reason::Refused, &why, out);
         }
         let token = self.tokens.random();
         self.by_token.insert(token, client);
@@ -152,6 +154,13 @@ impl<G: Game> Server<G> {
         self.leavers.insert(client);
     }
 
+    fn refuse(&mut self, conn: ConnId, reason: Reason, why: &dyn Display, out: &mut Out<'_>) {
+        if self.sessions[conn].version == Version::One {
+            out.send(conn, answer(Version::One, false));
+        }
+        self.dismiss(conn, reason, why, out);
+    }
+
     fn resume(&mut self, conn: ConnId, client: ClientId, out: &mut Out<'_>) {
         if let Some(old) = self.seat_mut(client).conn {
             self.dismiss(old, Reason::Replaced, &"another connection took its place", out);
@@ -172,6 +181,8 @@ impl<G: Game> Server<G> {
         if session.version >= Version::Two {
             let (token, tick) = (self.seats[&client].token, config.tick.as_micros() as u64);
             out.send(conn, ToClient::Welcome { client, token, resumed, tick, scale: config.scale });
+        } else {
+            out.send(conn, answer(Version::One, true));
         }
         self.world.connect(client, conn, session.version);
     }
@@ -185,4 +196,8 @@ impl<G: Game> Server<G> {
     fn seat_mut(&mut self, client: ClientId) -> &mut Seat {
         self.seats.get_mut(&client).expect("every client has a seat")
     }
+}
+
+fn answer(version: Version, accepted: bool) -> ToClient<'static> {
+    ToClient::HandshakeAnswer { version: version as i32, accepted }
 }

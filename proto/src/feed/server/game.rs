@@ -1,13 +1,16 @@
 //! The hooks through which a game decides.
 
 use alloc::string::String;
+use core::cell::Cell;
 use core::net::SocketAddr;
 use core::time::Duration;
 
 use crate::engine::Time;
-use crate::feed::schema::Kind;
 use crate::feed::wire::Version;
-use crate::feed::{ClientId, Command, Data, Entity, EntityId, Pose, Rpc, Rule, World};
+use crate::feed::{ClientId, Command, Data, Entity, EntityId, Pose, Rpc, Rule, Template, World};
+
+/// How much running an entity can save up under a speed limit.
+const SPEED_SLACK: Duration = Duration::from_millis(500);
 
 /// A game's logic, which a [`Server`](super::Server) calls as things happen.
 ///
@@ -38,7 +41,8 @@ pub trait Game {
     fn leaving(&mut self, world: &mut World, client: ClientId) {}
 
     /// Where an owner's move ends: [`Step::to`] to accept it, the entity's pose to refuse it, or
-    /// anywhere else to correct it.
+    /// anywhere else to correct it. Steps can come in bunches, so limit speed with
+    /// [`Step::limit_speed`], and not by the length of a step.
     fn steer(&mut self, world: &World, step: &Step<'_>) -> Pose {
         step.to
     }
@@ -123,6 +127,28 @@ pub struct Step<'a> {
     pub entity: &'a Entity,
     /// Where it would go, which is within the world's bounds.
     pub to: Pose,
+    pub(super) now: Time,
+    /// The entity's speed limit is a token bucket of time, which is used up until this moment.
+    pub(super) run_until: &'a Cell<Time>,
+}
+
+impl Step<'_> {
+    /// How far toward `to` the entity gets if it covers at most `speed` units a second.
+    ///
+    /// This holds by the server's clock, however many steps come at once. An entity can save up
+    /// half a second's run, so that honest steps which the network has bunched still count. Each
+    /// call uses up the distance that it grants.
+    pub fn limit_speed(&self, to: Pose, speed: f32) -> Pose {
+        let (from, start) = (self.entity.pose(), self.run_until.get().max(self.now));
+        let saved = ((self.now + SPEED_SLACK) - start).as_secs_f32();
+        let (distance, reach) = (from.distance(to), saved * speed.max(0.0));
+        let seconds = (distance / speed).max(0.0).min(saved);
+        self.run_until.set(start + Duration::from_secs_f32(seconds));
+        match distance > reach {
+            true => Pose { rotation: to.rotation, ..from.toward(to, reach / distance) },
+            false => to,
+        }
+    }
 }
 
 /// An RPC or a command from a client.
@@ -133,25 +159,24 @@ pub struct Call<'a> {
     /// The moment that the caller was looking at, for [`Entity::pose_at`]. It is the caller's word
     /// or else a guess, and never further back than [`rewind`](crate::feed::ServerConfig::rewind).
     pub seen: Time,
-    pub(super) entity: Option<EntityId>,
+    pub(super) entity: Option<(EntityId, &'static Template)>,
     pub(super) rule: &'static Rule,
     pub(super) data: &'a [u8],
 }
 
 impl<'a> Call<'a> {
-    /// The entity and the arguments, if this is a call of `rpc`.
+    /// The entity and the arguments, if this is a call of `rpc` on one of its templates.
     pub fn rpc<T: Data + ?Sized>(&self, rpc: Rpc<T>) -> Option<(EntityId, T::Value<'a>)> {
-        self.entity.zip(self.read::<T>(Kind::Rpc, rpc.rule()))
+        let (id, template) = self.entity?;
+        Some((id, self.read::<T>(template.declared(&rpc.rule())?)?))
     }
 
     /// The value, if this is `command`.
     pub fn command<T: Data + ?Sized>(&self, command: Command<T>) -> Option<T::Value<'a>> {
-        self.read::<T>(Kind::Command, command.rule())
+        self.read::<T>(&command.rule())
     }
 
-    fn read<T: Data + ?Sized>(&self, kind: Kind, wanted: Rule) -> Option<T::Value<'a>> {
-        let Rule { id, carries, .. } = *self.rule;
-        (self.rule.kind == kind && id == wanted.id && carries == wanted.carries)
-            .then(|| T::read(self.data))?
+    fn read<T: Data + ?Sized>(&self, wanted: &Rule) -> Option<T::Value<'a>> {
+        self.rule.is_like(wanted).then(|| T::read(self.data))?
     }
 }

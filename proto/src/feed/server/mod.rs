@@ -16,7 +16,7 @@ pub use self::game::{Call, Game, Joiner, Step};
 use self::session::{Phase, Session};
 use super::wire::{MAX_PACKET, Reason, Token};
 use super::world::HIGH_WATER;
-use super::{ClientId, ServerConfig, Snapshot, Stats, World};
+use super::{ClientId, Rule, ServerConfig, Snapshot, Stats, World};
 use crate::engine::{
     CloseReason, ConnId, ConnMap, Gate, Input, KeyedMap, Limits, Machine, Outbox, Random, Seed,
     Time, Timers,
@@ -68,6 +68,7 @@ type Out<'a> = Outbox<'a, ServerEvent>;
 impl<G: Game> Server<G> {
     /// A server with an empty world. Tokens come from `seed`, so it must be secret.
     pub fn new(game: G, config: ServerConfig, seed: Seed) -> Self {
+        const { Rule::assert_distinct(G::COMMANDS) };
         Server {
             game,
             sessions: ConnMap::new(),

@@ -1,11 +1,13 @@
 //! A client's packets, checked against its rights before the game hears of them.
 
+use core::cell::Cell;
+
 use super::session::{Phase, Use};
 use super::{Call, Game, Out, Server, Step};
 use crate::engine::{ConnId, Time};
 use crate::feed::schema::Kind;
 use crate::feed::wire::{MOVE, Malformed, ToClient, ToServer, from_micros, micros};
-use crate::feed::{Caller, ClientId, Entity, EntityId, Pose, Rule};
+use crate::feed::{Caller, ClientId, Entity, EntityId, Pose, Rule, Template};
 
 /// Who is asking.
 #[derive(Clone, Copy)]
@@ -93,8 +95,11 @@ impl<G: Game> Server<G> {
         let (from, to, rate) = (entity.pose(), to(entity.pose()), entity.template().steering);
         let sound = rate.is_some_and(|rate| self.world.spend(id, MOVE, rate))
             && self.world.check_bounds(to.position).is_ok();
-        let step = Step { client: asker.client, entity: self.world.entity(id)?, to };
+        let (now, run_until) = (self.world.now(), &Cell::new(*self.world.run_until(id)?));
+        let step =
+            Step { client: asker.client, entity: self.world.entity(id)?, to, now, run_until };
         let end = sound.then(|| self.game.steer(&self.world, &step));
+        *self.world.run_until(id)? = run_until.get();
         let end = end.filter(|end| self.world.check_bounds(end.position).is_ok());
         self.world.end_step(id, to, end.unwrap_or(from));
         end.map(drop)
@@ -113,14 +118,14 @@ impl<G: Game> Server<G> {
                 self.sessions[asker.conn].buckets.spend(self.world.now(), what, rule.rate)
             }
         };
-        allowed.then(|| self.call(asker, seen, Some(id), rule, data))?
+        allowed.then(|| self.call(asker, seen, Some((id, template)), rule, data))?
     }
 
     fn call(
         &mut self,
         Asker { client, .. }: Asker,
         seen: Option<Time>,
-        entity: Option<EntityId>,
+        entity: Option<(EntityId, &'static Template)>,
         rule: &'static Rule,
         data: &[u8],
     ) -> Option<()> {
@@ -129,7 +134,7 @@ impl<G: Game> Server<G> {
         let seen = seen.unwrap_or_else(guess).clamp(now - config.rewind, now);
         let call = Call { client, seen, entity, rule, data };
         (rule.accepts(data) && self.game.allow(&self.world, &call)).then(|| {
-            entity.into_iter().for_each(|id| self.world.relay(id, rule, Some(client), data));
+            entity.into_iter().for_each(|(id, _)| self.world.relay(id, rule, Some(client), data));
             self.game.called(&mut self.world, &call);
         })
     }

@@ -199,7 +199,7 @@ impl World {
         act: impl FnOnce(&mut World, usize, &'static Rule, &[u8]),
     ) -> Result<(), WorldError> {
         let index = self.index(id)?;
-        let rule = self.entities[index].template.declared(wanted).ok_or(WorldError::Undeclared)?;
+        let rule = self.entities[index].template.declared(&wanted).ok_or(WorldError::Undeclared)?;
         let mut data = mem::take(&mut self.scratch.data);
         let done = rule.write(value, &mut data).then(|| act(self, index, rule, &data));
         self.scratch.data = data;

@@ -52,6 +52,8 @@ pub struct Details {
     pub hidden_from: Vec<ClientId>,
     /// What is left of its owner's rates, by RPC.
     pub buckets: Buckets<u8>,
+    /// The time up to which its steps have been paid for, under a speed limit.
+    pub run_until: Time,
     pub trail: Trail,
 }
 
@@ -113,9 +115,10 @@ impl Entity {
         self.owner
     }
 
-    /// A property's value, if it has been set.
+    /// A property's value, if that belongs to its template and has been set.
     pub fn get<T: Data + ?Sized>(&self, property: Property<T>) -> Option<T::Value<'_>> {
-        T::read(&self.values().iter().find(|value| value.rule.id == property.id())?.bytes)
+        let id = self.template.declared(&property.rule())?.id;
+        T::read(&self.values().iter().find(|value| value.rule.id == id)?.bytes)
     }
 
     pub(super) fn values(&self) -> &[Value] {

@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use super::World;
-use crate::engine::Rate;
+use crate::engine::{Rate, Time};
 use crate::feed::wire::{ToClient, Version};
 use crate::feed::{ClientId, EntityId, Pose};
 
@@ -12,6 +12,11 @@ impl World {
     pub(in crate::feed) fn spend(&mut self, id: EntityId, rpc: u8, rate: Rate) -> bool {
         let Ok(index) = self.index(id) else { return false };
         self.entities[index].details().buckets.spend(self.now, rpc, rate)
+    }
+
+    pub(in crate::feed) fn run_until(&mut self, id: EntityId) -> Option<&mut Time> {
+        let index = self.index(id).ok()?;
+        Some(&mut self.entities[index].details().run_until)
     }
 
     /// Ends an owner's move at `pose`, and corrects it unless that is what it `wanted`.

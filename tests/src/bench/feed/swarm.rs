@@ -8,7 +8,7 @@ use oudler_runtimes::proto::feed::{
 use rand::RngExt;
 
 /// Sent to each client a tick after the last move.
-pub const DONE: Rpc<()> = Rpc::new(0, Caller::Server, Audience::All);
+pub const DONE: Rpc<()> = Rpc::new(&[1], 0, Caller::Server, Audience::All);
 const MOTE: Template = Template::new(1).with(&[DONE.rule()]);
 /// Random numbers are drawn beforehand, as they are no part of a server's cost.
 const DRAWS: usize = 4096;

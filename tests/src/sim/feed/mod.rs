@@ -31,18 +31,19 @@ const VAULT: Template = Template::new(3).with(RULES);
 /// Hidden from everyone, or in a room that nobody looks at.
 const GHOST: Template = Template::new(4).with(RULES);
 
+const ALL: &[u32] = &[1, 2, 3, 4];
 const RULES: &[Rule] =
     &[COUNT.rule(), NOISE.rule(), SHOUT.rule(), POKE.rule(), COLOUR.rule(), PURSE.rule()];
 
 /// Each entity's calls count up from 1.
-const COUNT: Rpc<u32> = Rpc::new(0, Caller::Server, Audience::All);
+const COUNT: Rpc<u32> = Rpc::new(ALL, 0, Caller::Server, Audience::All);
 /// Builds up a backlog.
-const NOISE: Rpc<[u8]> = Rpc::new(1, Caller::Server, Audience::All).max_len(8_000);
-const SHOUT: Rpc<str> = Rpc::new(2, Caller::Owner, Audience::Others);
+const NOISE: Rpc<[u8]> = Rpc::new(ALL, 1, Caller::Server, Audience::All).max_len(8_000);
+const SHOUT: Rpc<str> = Rpc::new(ALL, 2, Caller::Owner, Audience::Others);
 /// Destroys the entity.
-const POKE: Rpc<()> = Rpc::new(3, Caller::Viewer, Audience::Owner);
-const COLOUR: Property<u32> = Property::new(0);
-const PURSE: Property<u32> = Property::new(1).owner_only();
+const POKE: Rpc<()> = Rpc::new(ALL, 3, Caller::Viewer, Audience::Owner);
+const COLOUR: Property<u32> = Property::new(ALL, 0);
+const PURSE: Property<u32> = Property::new(ALL, 1).owner_only();
 /// Asks for another view.
 const LOOK: Command<()> = Command::new(128);
 

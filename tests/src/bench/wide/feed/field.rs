@@ -11,8 +11,8 @@ use rand::RngExt;
 
 use super::stage::Stage;
 
-pub const RING: Rpc<()> = Rpc::new(0, Caller::Owner, Audience::All);
-const COLOUR: Property<u32> = Property::new(0);
+pub const RING: Rpc<()> = Rpc::new(&[1], 0, Caller::Owner, Audience::All);
+const COLOUR: Property<u32> = Property::new(&[1], 0);
 pub const MOTE: Template = Template::new(1).with(&[RING.rule(), COLOUR.rule()]);
 const RADIUS: f32 = 32.0;
 
