@@ -29,6 +29,17 @@ impl<C> Handle<C> {
         Ok(())
     }
 
+    /// Queues the answer to something that the machine asked for, such as a save's receipt. It is
+    /// never refused for want of room, as the machine limits how much it asks. A loop that has
+    /// stopped needs no answer, and drops it.
+    pub fn answer(&self, command: C) {
+        let mut shared = self.lock();
+        if !shared.stop_asked {
+            shared.commands.push_back(command);
+            wake(shared);
+        }
+    }
+
     /// Stops the loop cleanly: commands already sent are carried out, the machine says goodbye,
     /// and its peers get up to a second to take their last bytes.
     pub fn stop(&self) {

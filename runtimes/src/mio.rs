@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mio::net::TcpStream;
 use mio::{Events, Interest, Poll};
@@ -14,8 +14,8 @@ use crate::io::{Direction, Loop, Next, Reactor, Token};
 use crate::{Control, Node};
 
 const HANDLE_TOKEN: mio::Token = mio::Token(usize::MAX);
-/// How often one [`Driver::poll`] turns while there is work, so that no flood holds up a frame.
-const MAX_TURNS_PER_POLL: usize = 64;
+/// For how long one [`Driver::poll`] starts new turns, so that no flood holds up a frame.
+const WORK_PER_POLL: Duration = Duration::from_millis(2);
 
 /// Runs `node` on this thread until it is stopped, and gives its machine back.
 pub fn run<M: Machine>(
@@ -23,7 +23,10 @@ pub fn run<M: Machine>(
     mut on_event: impl FnMut(M::Event, &mut Control<'_, M>),
 ) -> io::Result<M> {
     let mut driver = Driver::new(node)?;
-    while driver.poll(None, &mut on_event)? {}
+    while driver.next != Next::Stopped {
+        driver.wait(None)?;
+        driver.next = driver.io.turn(&driver.waker, &mut on_event);
+    }
     Ok(driver.into_machine())
 }
 
@@ -44,30 +47,30 @@ impl<M: Machine> Driver<M> {
         Ok(Driver { io, events: Events::with_capacity(1024), waker, next: Next::Again })
     }
 
-    /// Waits at most `timeout` for something to happen, and does all that there is to do. Returns
+    /// Waits at most `timeout` for something to happen, and does what there is to do. Returns
     /// `false` once the node has stopped.
+    ///
+    /// It starts no turn after 2 ms of work. If that leaves some, it [is busy](Self::is_busy).
     pub fn poll(
         &mut self,
-        mut timeout: Option<Duration>,
+        timeout: Option<Duration>,
         mut on_event: impl FnMut(M::Event, &mut Control<'_, M>),
     ) -> io::Result<bool> {
-        for _ in 0..MAX_TURNS_PER_POLL {
-            match self.next {
-                Next::Stopped => break,
-                Next::Again => timeout = Some(Duration::ZERO),
-                Next::Until(deadline) => {
-                    let left = deadline.saturating_duration_since(std::time::Instant::now());
-                    timeout = Some(timeout.map_or(left, |timeout| timeout.min(left)));
-                }
-                Next::Idle => {}
-            }
+        let mut started = None;
+        while self.next != Next::Stopped {
             self.wait(timeout)?;
+            let started = started.get_or_insert_with(Instant::now);
             self.next = self.io.turn(&self.waker, &mut on_event);
-            if self.next != Next::Again {
+            if !self.is_busy() || started.elapsed() >= WORK_PER_POLL {
                 break;
             }
         }
         Ok(self.next != Next::Stopped)
+    }
+
+    /// Whether work is waiting. A busy server can poll again while its frame has time to spare.
+    pub fn is_busy(&self) -> bool {
+        self.next == Next::Again
     }
 
     /// The machine.
@@ -89,9 +92,18 @@ impl<M: Machine> Driver<M> {
     }
 
     fn wait(&mut self, timeout: Option<Duration>) -> io::Result<()> {
-        match self.io.reactor().0.poll(&mut self.events, timeout) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
-            result => result?,
+        let due = match self.next {
+            Next::Again | Next::Stopped => Some(Duration::ZERO),
+            Next::Until(deadline) => Some(deadline.saturating_duration_since(Instant::now())),
+            Next::Idle => None,
+        };
+        let mut timeout = timeout.into_iter().chain(due).min();
+        while let Err(error) = self.io.reactor().0.poll(&mut self.events, timeout) {
+            if error.kind() != io::ErrorKind::Interrupted {
+                return Err(error);
+            }
+            // A signal hides what is ready, and a timer must not fire ahead of that.
+            timeout = Some(Duration::ZERO);
         }
         for event in &self.events {
             let token = event.token().0;

@@ -8,9 +8,9 @@ use std::time::Duration;
 use oudler_runtimes::proto::engine::{ConnectionCaps, EngineConfig, Limits, Rate};
 use oudler_runtimes::proto::{feed, ogc, tarot, web};
 
-use super::value::Value;
+use super::value::{PerAddress, Value};
 
-type Fields<'a> = Vec<(String, &'a mut dyn Value)>;
+type Fields<'a> = Vec<(String, Box<dyn Value + 'a>)>;
 
 /// A machine's configuration, as a section of the file.
 pub trait Section {
@@ -25,7 +25,7 @@ macro_rules! leaves {
     ($($value:ty),*) => {$(
         impl Tree for $value {
             fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
-                fields.push((key, self));
+                fields.push((key, Box::new(self)));
             }
         }
     )*};
@@ -84,9 +84,16 @@ impl Tree for feed::demo::TagConfig {
     }
 }
 
+impl Tree for ConnectionCaps {
+    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
+        let Self { total, per_address, trust: _ } = self;
+        total.collect(format!("{key}.total"), fields);
+        fields.push((format!("{key}.per_address"), Box::new(PerAddress(per_address))));
+    }
+}
+
 trees! {
     EngineConfig { connections linger max_datagrams_per_turn } except { limits dial_timeout };
-    ConnectionCaps { total per_address } except { trust };
     Limits { max_message high_water max_backlog stall_timeout } except { pause_reading };
 
     ogc::RegistryConfig {

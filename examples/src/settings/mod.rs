@@ -70,8 +70,8 @@ impl Settings {
 
     /// Puts what was set into a machine's configuration.
     pub fn apply<C: Section>(&self, mut config: C) -> C {
-        for (key, value) in config.fields() {
-            self.set(&key, value);
+        for (key, mut value) in config.fields() {
+            self.set(&key, &mut *value);
         }
         config
     }
@@ -79,8 +79,8 @@ impl Settings {
     /// Every setting, as a file that gives the same again.
     pub fn print(&self) -> String {
         let (mut text, mut section) = (self.flags.clone(), String::new());
-        for (key, value) in limits::Defaults::default().fields() {
-            self.set(&key, value);
+        for (key, mut value) in limits::Defaults::default().fields() {
+            self.set(&key, &mut *value);
             let (head, name) = key.split_once('.').expect("a limit has a section");
             if section != head {
                 section = head.into();

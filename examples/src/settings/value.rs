@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use oudler_runtimes::proto::engine::Rate;
+use anyhow::{Context, anyhow, bail, ensure};
+use oudler_runtimes::proto::engine::{ConnectionCaps, Rate};
 
 /// No timer needs more, and sums of such spans cannot overflow.
 const LONGEST: Duration = Duration::from_hours(10 * 366 * 24);
@@ -13,6 +13,16 @@ pub trait Value {
     fn set(&mut self, values: &[String]) -> anyhow::Result<()>;
     /// In TOML.
     fn show(&self) -> String;
+}
+
+impl<V: Value> Value for &mut V {
+    fn set(&mut self, values: &[String]) -> anyhow::Result<()> {
+        V::set(self, values)
+    }
+
+    fn show(&self) -> String {
+        V::show(self)
+    }
 }
 
 /// In TOML: a number or a truth value bare, and anything else as a string.
@@ -49,6 +59,23 @@ macro_rules! numbers {
 }
 
 numbers!(u8, u16, u32, usize);
+
+/// A cap for one address: a number, or `share`.
+pub struct PerAddress<'a>(pub &'a mut usize);
+
+impl Value for PerAddress<'_> {
+    fn set(&mut self, values: &[String]) -> anyhow::Result<()> {
+        if only(values)?.eq_ignore_ascii_case("share") {
+            *self.0 = ConnectionCaps::SHARE;
+            return Ok(());
+        }
+        self.0.set(values).map_err(|why| anyhow!("{why}, nor \"share\""))
+    }
+
+    fn show(&self) -> String {
+        if *self.0 == ConnectionCaps::SHARE { quoted("share") } else { self.0.show() }
+    }
+}
 
 impl Value for bool {
     fn set(&mut self, values: &[String]) -> anyhow::Result<()> {

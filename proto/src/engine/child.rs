@@ -13,12 +13,13 @@ pub struct Child<M: Machine> {
     machine: M,
     service: Option<Service>,
     events: Vec<M::Event>,
+    clock: Time,
 }
 
 impl<M: Machine> Child<M> {
     /// An only child, which hears all that its parent does.
     pub fn new(machine: M) -> Self {
-        Child { machine, service: None, events: Vec::new() }
+        Child { clock: machine.clock(), machine, service: None, events: Vec::new() }
     }
 
     /// One child of several, which hears one service, and dials and sends under it.
@@ -38,6 +39,7 @@ impl<M: Machine> Child<M> {
         input: Input<'_>,
         out: &mut Outbox<'_, E>,
     ) -> Drain<'_, M::Event> {
+        self.clock = now;
         let ours = match input {
             Input::Timer => self.deadline().is_some_and(|deadline| deadline <= now),
             Input::Stop => true,
@@ -56,6 +58,7 @@ impl<M: Machine> Child<M> {
         command: M::Command,
         out: &mut Outbox<'_, E>,
     ) -> Drain<'_, M::Event> {
+        self.clock = now;
         self.with(out, |machine, out| machine.command(now, command, out));
         self.events()
     }
@@ -78,5 +81,10 @@ impl<M: Machine> Child<M> {
     /// The machine's deadline, for its parent's.
     pub fn deadline(&self) -> Option<Time> {
         self.machine.deadline()
+    }
+
+    /// The latest time that the child has been told, for its parent's [clock](Machine::clock).
+    pub fn clock(&self) -> Time {
+        self.clock.max(self.machine.clock())
     }
 }

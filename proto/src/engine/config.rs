@@ -11,7 +11,7 @@ pub struct EngineConfig {
     pub connections: ConnectionCaps,
     /// What a connection starts with, until its machine [sets its own](super::Outbox::set_limits).
     pub limits: Limits,
-    /// How long a dial may take.
+    /// How long a dial may take, once any name has been looked up.
     pub dial_timeout: Duration,
     /// How long a closed connection may go without taking its last bytes, and then without
     /// closing its own end.
@@ -23,7 +23,7 @@ pub struct EngineConfig {
 impl Default for EngineConfig {
     fn default() -> Self {
         EngineConfig {
-            connections: ConnectionCaps { total: 65_536, per_address: 256, ..Default::default() },
+            connections: ConnectionCaps { total: 65_536, ..Default::default() },
             limits: Limits::default(),
             dial_timeout: Duration::from_secs(10),
             linger: Duration::from_secs(5),

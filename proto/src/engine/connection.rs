@@ -7,9 +7,14 @@ use super::framing::Codec;
 use super::output::{Chain, Output, Pool};
 use super::{Limits, Service};
 
-/// A connection only ever moves down this list, and is removed once it is `Dead`.
+/// A connection only moves down this list, except to dial its next address. It is removed once it
+/// is `Dead`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
+    /// Waiting for the addresses of its name.
+    Resolving,
+    /// About to dial one of them.
+    NextAddress,
     Dialling,
     /// Connected, and waiting for the answer to its framing's handshake.
     Greeting,
@@ -83,7 +88,7 @@ impl Connection {
 
     pub fn wants_input(&self) -> bool {
         match self.phase {
-            Phase::Dialling | Phase::Dead => false,
+            Phase::Resolving | Phase::NextAddress | Phase::Dialling | Phase::Dead => false,
             Phase::Greeting | Phase::Open => !self.paused,
             Phase::Closing | Phase::Lingering => !self.peer_finished,
         }

@@ -3,22 +3,30 @@
 use alloc::collections::btree_map::{BTreeMap, Entry};
 use core::net::IpAddr;
 
-use super::{Trust, host_block};
+use super::{Trust, fair_share, host_block};
+
+/// What an address can have however short room runs.
+const LEAST_SHARE: usize = 32;
 
 /// How many connections a [`Gate`] lets in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConnectionCaps {
     /// In all.
     pub total: usize,
-    /// From one untrusted IPv4 address or IPv6 /64.
+    /// From one untrusted IPv4 address or IPv6 /64: a fixed number, or [`SHARE`](Self::SHARE).
     pub per_address: usize,
     /// Who is free of the cap for each address.
     pub trust: Trust,
 }
 
+impl ConnectionCaps {
+    /// As `per_address`: no fixed number, but a [`fair_share`] of the total, and at least 32.
+    pub const SHARE: usize = usize::MAX;
+}
+
 impl Default for ConnectionCaps {
     fn default() -> Self {
-        ConnectionCaps { total: 16_384, per_address: 32, trust: Trust::default() }
+        ConnectionCaps { total: 16_384, per_address: Self::SHARE, trust: Trust::default() }
     }
 }
 
@@ -43,6 +51,8 @@ pub enum Refusal {
 #[derive(Debug)]
 pub struct Gate {
     caps: ConnectionCaps,
+    /// What the shares are of: the total, unless the system has room for less.
+    capacity: usize,
     inside: usize,
     by_block: BTreeMap<IpAddr, usize>,
 }
@@ -50,7 +60,11 @@ pub struct Gate {
 impl Gate {
     /// A gate with nobody inside.
     pub fn new(caps: ConnectionCaps) -> Gate {
-        Gate { caps, inside: 0, by_block: BTreeMap::new() }
+        Gate { capacity: caps.total, caps, inside: 0, by_block: BTreeMap::new() }
+    }
+
+    pub(super) fn set_capacity(&mut self, connections: usize) {
+        self.capacity = connections.min(self.caps.total);
     }
 
     /// Counts a connection in, unless that would pass a cap.
@@ -60,7 +74,7 @@ impl Gate {
         }
         if let Some(block) = self.counted_block(ip) {
             let count = self.by_block.get(&block).copied().unwrap_or(0);
-            if count >= self.caps.per_address {
+            if count >= self.per_address() {
                 return Err(Refusal::Crowded);
             }
             self.by_block.insert(block, count + 1);
@@ -79,6 +93,13 @@ impl Gate {
             if *count.get() == 0 {
                 count.remove();
             }
+        }
+    }
+
+    fn per_address(&self) -> usize {
+        match self.caps.per_address {
+            ConnectionCaps::SHARE => fair_share(self.capacity, self.inside, LEAST_SHARE),
+            fixed => fixed,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use core::net::SocketAddr;
 
-use super::{Outbox, Route, Time};
+use super::{HostName, Outbox, Route, Time};
 
 /// A protocol's logic, on either side of the wire, with no I/O of its own.
 ///
@@ -27,10 +27,19 @@ pub trait Machine {
     fn deadline(&self) -> Option<Time> {
         None
     }
+
+    /// The latest time that the machine has been told. A loop that is given a machine which has
+    /// run before counts on from there, so that its time never runs backwards.
+    ///
+    /// A machine that keeps no times, or never runs twice, can leave this as it is.
+    fn clock(&self) -> Time {
+        Time::ZERO
+    }
 }
 
 /// Something that happened. [`Outbox::service`] says on which service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Input<'a> {
     /// A datagram arrived.
     Datagram {
@@ -68,6 +77,13 @@ pub enum Input<'a> {
         /// What ended it.
         why: CloseReason,
     },
+    /// A [lookup](Outbox::resolve) has ended.
+    Resolved {
+        /// What was looked up.
+        name: &'a HostName,
+        /// Up to 16 addresses in the order in which to try them, or none if it failed.
+        addrs: &'a [SocketAddr],
+    },
     /// The machine's [deadline](Machine::deadline) has passed.
     Timer,
     /// The loop is stopping: the last chance to say goodbye. Every connection is closed next.
@@ -90,6 +106,9 @@ pub enum CloseReason {
     /// A dial was refused or timed out.
     #[error("nothing answers at that address")]
     Unreachable,
+    /// A dial found no address for its host name.
+    #[error("no address was found for that name")]
+    UnknownName,
     /// The server answered a WebSocket dial with anything but an upgrade.
     #[error("the server has no WebSocket at that path")]
     Rejected,
@@ -97,7 +116,8 @@ pub enum CloseReason {
     /// framing can carry.
     #[error("a message was too long")]
     TooLong,
-    /// The peer broke the framing.
+    /// The peer broke the framing, or the machine [says](Outbox::close_for) that it broke the
+    /// protocol.
     #[error("the peer speaks another protocol")]
     Malformed,
     /// More than [`Limits::max_backlog`](super::Limits::max_backlog) was queued.

@@ -35,7 +35,9 @@
 //! ```
 
 mod address;
+mod backoff;
 mod batch;
+mod candidates;
 mod child;
 mod config;
 mod connection;
@@ -43,6 +45,7 @@ mod driver;
 mod encode;
 mod framing;
 mod gate;
+mod lookups;
 mod machine;
 mod outbox;
 mod output;
@@ -50,6 +53,7 @@ mod rate;
 mod saver;
 mod saving;
 mod seed;
+mod share;
 mod stats;
 mod text;
 mod time;
@@ -60,6 +64,7 @@ mod wire;
 pub use address::{
     Network, NotANetwork, Route, Trust, canonical, host_block, parse_network, site_block,
 };
+pub use backoff::Backoff;
 pub use batch::Batch;
 pub use child::Child;
 pub use config::{EngineConfig, Limits};
@@ -69,12 +74,14 @@ pub use encode::{Encode, EncodeWith};
 pub use framing::{BadUrl, Payload};
 pub use framing::{Endpoint, Framing};
 pub use gate::{ConnectionCaps, Gate, Refusal};
+pub use lookups::HostName;
 pub use machine::{CloseReason, ConnId, ConnMap, Input, Machine, Service};
 pub use outbox::Outbox;
 pub use rate::{Bucket, Rate};
 pub use saver::{Checkpoint, Saver, WallClock};
 pub use saving::{Receipt, Restore, RestoreError, Save, Stored};
 pub use seed::{KeyedHasher, KeyedMap, Random, Seed};
+pub use share::fair_share;
 pub use stats::Stats;
 pub use text::Printable;
 pub use time::Time;

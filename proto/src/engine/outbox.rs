@@ -6,11 +6,14 @@ use core::ops::{Bound, Range, RangeBounds};
 
 use slotmap::Key;
 
-use super::connection::Connection;
+use super::connection::{Connection, Phase};
 use super::framing::Envelope;
+use super::lookups::Asker;
 use super::output::QueuedDatagram;
 use super::transport::{Notice, Transport};
-use super::{Batch, CloseReason, ConnId, Encode, Endpoint, Framing, Limits, Route, Service};
+use super::{
+    Batch, CloseReason, ConnId, Encode, Endpoint, Framing, HostName, Limits, Route, Service,
+};
 
 /// Where a machine puts its messages, and its events of type `E`.
 ///
@@ -101,20 +104,38 @@ impl<E> Outbox<'_, E> {
     }
 
     /// Starts a connection. [`Opened`](super::Input::Opened) or [`Closed`](super::Input::Closed)
-    /// follows, under this service.
+    /// follows, under this service. A name is looked up anew, and each of its addresses is tried.
     pub fn dial(&mut self, endpoint: &Endpoint) -> ConnId {
         let limits = Limits { pause_reading: false, ..self.transport.config.limits };
         let peer = super::canonical(endpoint.addr());
         let conn = self.transport.connections.insert_with_key(|conn| {
             Connection::new(self.service, peer, endpoint.codec(conn.data().as_ffi()), limits)
         });
-        self.transport.touch(conn);
+        match endpoint.name() {
+            Some(name) => {
+                self.transport.connections[conn].phase = Phase::Resolving;
+                self.transport.lookups.ask(name, Asker::Dial(conn));
+            }
+            None => self.transport.touch(conn),
+        }
         conn
+    }
+
+    /// Has the loop look a name up. One [`Resolved`](super::Input::Resolved) follows within 30
+    /// seconds, under this service, however often it asks meanwhile.
+    pub fn resolve(&mut self, name: &HostName) {
+        self.transport.lookups.ask(name, Asker::Machine(self.service));
     }
 
     /// Closes a connection once what is queued has gone out. No more of its messages are read.
     pub fn close(&mut self, conn: ConnId) {
-        self.transport.close(conn, CloseReason::Local);
+        self.close_for(conn, CloseReason::Local);
+    }
+
+    /// Closes a connection as [`close`](Self::close) does, for a reason that its `Closed` gives. A
+    /// framing that has codes for reasons, as a WebSocket has, tells the peer.
+    pub fn close_for(&mut self, conn: ConnId, why: CloseReason) {
+        self.transport.close(conn, why);
     }
 
     /// Keeps back all of a connection's output, this turn's included, until it is

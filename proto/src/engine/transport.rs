@@ -1,6 +1,6 @@
 //! The half of the engine that knows no machine: connections, their queues and their ends.
 
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 use core::mem;
 use core::net::SocketAddr;
@@ -8,8 +8,10 @@ use core::ops::Range;
 
 use slotmap::SlotMap;
 
+use super::candidates::Candidates;
 use super::connection::{Connection, Phase};
 use super::framing::Envelope;
+use super::lookups::Lookups;
 use super::output::{Output, Pool};
 use super::{
     Broken, CloseReason, ConnId, EngineConfig, Framing, Gate, Service, Stats, Time, Timers, Wire,
@@ -25,6 +27,7 @@ pub(super) struct Transport {
     pub config: EngineConfig,
     pub connections: SlotMap<ConnId, Connection>,
     pub gate: Gate,
+    pub lookups: Lookups,
     pub output: Output,
     pub pool: Pool,
     pub stats: Stats,
@@ -38,6 +41,8 @@ pub(super) struct Transport {
     pub timers: Timers<ConnId>,
     /// The machine's timer got part of a long job done.
     pub progressed: bool,
+    /// The addresses that each dial by name has yet to give up on.
+    candidates: BTreeMap<ConnId, Candidates>,
     /// The only connections that a flush looks at.
     dirty: Vec<ConnId>,
     /// Those that earlier flushes had no time for.
@@ -55,6 +60,8 @@ impl Transport {
         Transport {
             connections: SlotMap::with_key(),
             gate: Gate::new(config.connections.clone()),
+            lookups: Lookups::default(),
+            candidates: BTreeMap::new(),
             output: Output::new(),
             pool: Pool::default(),
             stats: Stats::default(),
@@ -91,6 +98,46 @@ impl Transport {
 
     pub fn has_work(&self) -> bool {
         self.dirty.len() + self.overdue.len() + self.drained.len() + self.output.datagrams.len() > 0
+            || self.lookups.has_unsent()
+    }
+
+    pub fn deadline(&self) -> Option<Time> {
+        Time::earliest([self.timers.deadline(), self.lookups.deadline()])
+    }
+
+    /// Gives a dial the addresses of its name.
+    pub fn dial_each(&mut self, now: Time, conn: ConnId, addrs: &[SocketAddr]) {
+        if self.connections.get(conn).is_none_or(|it| it.phase != Phase::Resolving) {
+            return;
+        }
+        if addrs.is_empty() {
+            return self.abort(conn, CloseReason::UnknownName);
+        }
+        self.candidates.insert(conn, Candidates::new(now, addrs, self.config.dial_timeout));
+        self.connections[conn].phase = Phase::NextAddress;
+        self.touch(conn);
+    }
+
+    /// An address has answered, so no other is tried, and a handshake gets the usual time.
+    pub fn dial_answered(&mut self, now: Time, conn: ConnId) {
+        if self.candidates.remove(&conn).is_some() {
+            self.timers.set(conn, now + self.config.dial_timeout);
+        }
+    }
+
+    /// Goes on to a dial's next address, if it has a name. `judge` deals with the present one.
+    pub fn dial_failed(&mut self, conn: ConnId, judge: fn(&mut Candidates)) {
+        let connection = &mut self.connections[conn];
+        match self.candidates.get_mut(&conn) {
+            None => self.abort(conn, CloseReason::Unreachable),
+            Some(candidates) if connection.phase == Phase::Dialling => {
+                judge(candidates);
+                connection.phase = Phase::NextAddress;
+                self.timers.cancel(conn);
+                self.touch(conn);
+            }
+            Some(_) => {}
+        }
     }
 
     /// Queues a span of this turn's output. `None` stands for a message that could not be framed.
@@ -125,7 +172,7 @@ impl Transport {
                 }
                 self.end(conn, Phase::Closing, why);
             }
-            Some(Phase::Dialling | Phase::Greeting) => self.abort(conn, why),
+            Some(phase) if phase < Phase::Open => self.abort(conn, why),
             _ => {}
         }
     }
@@ -154,13 +201,17 @@ impl Transport {
     pub fn expire(&mut self, now: Time) {
         for _ in 0..TIMEOUTS_PER_TURN {
             let Some(conn) = self.timers.pop_due(now) else { break };
-            let opened = self.connections[conn].phase >= Phase::Open;
-            self.abort(conn, if opened { CloseReason::Stalled } else { CloseReason::Unreachable });
+            if self.connections[conn].phase >= Phase::Open {
+                self.abort(conn, CloseReason::Stalled);
+            } else {
+                self.dial_failed(conn, Candidates::timed_out);
+            }
         }
     }
 
     /// Hands this turn's output to the wire.
     pub fn transmit(&mut self, now: Time, wire: &mut impl Wire) {
+        self.lookups.send(now, |name| wire.resolve(name).is_ok());
         if !self.output.datagrams.is_empty() {
             let bytes: usize = self.output.datagrams.iter().map(|it| it.span.len()).sum();
             self.stats.bytes_out += bytes as u64;
@@ -208,6 +259,7 @@ impl Transport {
     ) -> Result<(), CloseReason> {
         let connection = &self.connections[conn];
         match connection.phase {
+            Phase::NextAddress => self.dial_next(now, conn, wire),
             Phase::Dialling => {
                 self.timers.set(conn, now + self.config.dial_timeout);
                 wire.dial(conn, connection.peer).map_err(|Broken| CloseReason::Unreachable)
@@ -218,8 +270,27 @@ impl Transport {
                 self.after_write(now, conn, taken > 0, wire);
                 Ok(())
             }
-            Phase::Lingering | Phase::Dead => Ok(()),
+            Phase::Resolving | Phase::Lingering | Phase::Dead => Ok(()),
         }
+    }
+
+    fn dial_next(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        wire: &mut impl Wire,
+    ) -> Result<(), CloseReason> {
+        let candidates = self.candidates.get_mut(&conn).expect("a dial by name has its addresses");
+        while let Some((addr, until)) = candidates.current(now) {
+            if wire.dial(conn, addr).is_ok() {
+                let connection = &mut self.connections[conn];
+                (connection.phase, connection.peer) = (Phase::Dialling, addr);
+                self.timers.set(conn, until);
+                return Ok(());
+            }
+            candidates.refused();
+        }
+        Err(CloseReason::Unreachable)
     }
 
     /// The connection's one write of the turn. Only what the wire leaves is copied to its queue.
@@ -278,6 +349,8 @@ impl Transport {
         if let Some(connection) = self.connections.remove(conn) {
             if connection.accepted {
                 self.gate.release(connection.peer.ip());
+            } else {
+                self.candidates.remove(&conn);
             }
             wire.close(conn);
         }

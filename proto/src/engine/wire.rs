@@ -4,7 +4,7 @@ use core::net::SocketAddr;
 use core::slice;
 
 use super::output::QueuedDatagram;
-use super::{ConnId, Route, Service, Time};
+use super::{ConnId, HostName, Route, Service, Time};
 
 /// A loop's sockets, as [`Engine::flush`](super::Engine::flush) sees them. No method may block.
 ///
@@ -17,8 +17,15 @@ pub trait Wire {
         log::warn!("dropped {} datagrams: this loop sends none", datagrams.len());
     }
 
+    /// Starts looking a name up, off the loop, and later reports
+    /// [`resolved`](super::Engine::resolved).
+    fn resolve(&mut self, _name: &HostName) -> Result<(), Broken> {
+        Err(Broken)
+    }
+
     /// Starts connecting, and later reports [`connected`](super::Engine::connected) or
-    /// [`broken`](super::Engine::broken).
+    /// [`broken`](super::Engine::broken). For a name with several addresses it can come again with
+    /// the same `conn`: drop the earlier socket.
     fn dial(&mut self, _conn: ConnId, _addr: SocketAddr) -> Result<(), Broken> {
         Err(Broken)
     }

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, VecDeque};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
@@ -9,7 +10,9 @@ use core::time::Duration;
 use rand::RngExt;
 use slotmap::SlotMap;
 
-use crate::engine::{Broken, ConnId, ConnMap, Datagrams, Framing, Random, Service, Time, Wire};
+use crate::engine::{
+    Broken, ConnId, ConnMap, Datagrams, Framing, HostName, Random, Service, Time, Wire,
+};
 
 const FIRST_EPHEMERAL_PORT: u16 = 49_152;
 
@@ -89,6 +92,7 @@ pub(super) enum Arrival {
 #[derive(Debug)]
 pub(super) enum InFlight {
     Datagram { from: SocketAddr, to: SocketAddr, payload: Vec<u8> },
+    Lookup { host: usize, name: HostName },
     Dial { from: EndId, source: SocketAddr, to: SocketAddr },
     Stream { to: EndId, arrival: Arrival },
 }
@@ -112,6 +116,7 @@ pub(super) struct Fabric {
     pub interfaces: Vec<Interface>,
     pub listeners: BTreeMap<SocketAddr, (usize, Service, Framing)>,
     pub sockets: BTreeMap<SocketAddr, (usize, Service)>,
+    pub names: BTreeMap<String, Vec<IpAddr>>,
     pub ends: SlotMap<EndId, End>,
     /// By arrival, then in the order sent.
     pub in_flight: BTreeMap<(Time, u64), InFlight>,
@@ -129,6 +134,7 @@ impl Fabric {
             interfaces: Vec::new(),
             listeners: BTreeMap::new(),
             sockets: BTreeMap::new(),
+            names: BTreeMap::new(),
             ends: SlotMap::with_key(),
             in_flight: BTreeMap::new(),
             sent: 0,
@@ -223,8 +229,15 @@ impl Wire for Plug<'_> {
         }
     }
 
+    fn resolve(&mut self, name: &HostName) -> Result<(), Broken> {
+        let at = self.fabric.arrival_time();
+        self.fabric.launch(at, InFlight::Lookup { host: self.host, name: name.clone() });
+        Ok(())
+    }
+
     fn dial(&mut self, conn: ConnId, to: SocketAddr) -> Result<(), Broken> {
         let Plug { fabric, host } = self;
+        fabric.drop_end(*host, conn, Arrival::Reset);
         let from = fabric.ends.insert(End::new(*host, conn, EndId::default()));
         fabric.interfaces[*host].ends.insert(conn, from);
         let (at, source) = (fabric.arrival_time(), fabric.address(*host, 0));

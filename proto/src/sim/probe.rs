@@ -2,13 +2,16 @@
 
 use alloc::vec::Vec;
 use core::convert::Infallible;
+use core::net::SocketAddr;
 
-use crate::engine::{CloseReason, ConnId, Input, Machine, Outbox, Route, Time};
+use crate::engine::{CloseReason, ConnId, HostName, Input, Machine, Outbox, Route, Time};
 
 /// A peer for tests. It notes all that it hears, and speaks through
 /// [`World::with`](super::World::with).
 #[derive(Debug, Default)]
 pub struct Probe {
+    /// The answers to its lookups.
+    pub resolved: Vec<(HostName, Vec<SocketAddr>)>,
     /// The connections that opened.
     pub opened: Vec<ConnId>,
     /// The messages from all of its connections.
@@ -29,6 +32,7 @@ impl Machine for Probe {
             Input::Opened { conn, .. } => self.opened.push(conn),
             Input::Message { payload, .. } => self.messages.push(payload.into()),
             Input::Closed { conn, why } => self.closed.push((conn, why)),
+            Input::Resolved { name, addrs } => self.resolved.push((name.clone(), addrs.into())),
             Input::Drained { .. } | Input::Timer | Input::Stop => {}
         }
     }

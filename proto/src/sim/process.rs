@@ -5,7 +5,7 @@ use core::any::Any;
 use core::net::SocketAddr;
 
 use super::fabric::{Arrival, Plug};
-use crate::engine::{ConnId, Engine, Framing, Machine, Service, Time, Wait};
+use crate::engine::{ConnId, Engine, Framing, HostName, Machine, Service, Time, Wait};
 
 pub(super) trait Process: Any {
     fn datagram(&mut self, now: Time, service: Service, from: SocketAddr, payload: &[u8]);
@@ -16,6 +16,7 @@ pub(super) trait Process: Any {
         peer: SocketAddr,
         framing: Framing,
     ) -> Option<ConnId>;
+    fn resolved(&mut self, now: Time, name: &HostName, found: &[SocketAddr]);
     fn wants_input(&self, conn: ConnId) -> bool;
     fn arrive(&mut self, now: Time, conn: ConnId, arrival: Arrival);
     fn writable(&mut self, conn: ConnId);
@@ -40,6 +41,10 @@ impl<M: Machine + 'static> Process for Running<M> {
         framing: Framing,
     ) -> Option<ConnId> {
         self.engine.accept(now, to, peer, framing).ok()
+    }
+
+    fn resolved(&mut self, now: Time, name: &HostName, found: &[SocketAddr]) {
+        self.engine.resolved(now, name, found);
     }
 
     fn wants_input(&self, conn: ConnId) -> bool {

@@ -5,13 +5,16 @@ use core::net::SocketAddr;
 use core::ops::Range;
 
 use crate::engine::{
-    Broken, ConnId, ConnMap, Datagram, Datagrams, Engine, Machine, Route, Service, Time, Wait, Wire,
+    Broken, ConnId, ConnMap, Datagram, Datagrams, Engine, HostName, Machine, Route, Service, Time,
+    Wait, Wire,
 };
 
 /// A [`Wire`] that keeps all that one engine sends. Once warm, it allocates nothing if it is
 /// [cleared](Self::clear) between uses.
 #[derive(Debug, Default)]
 pub struct Recorder {
+    /// The lookups that were asked for.
+    pub looked_up: Vec<HostName>,
     /// The dials that were asked for.
     pub dialled: Vec<(ConnId, SocketAddr)>,
     /// The connections whose writing side was shut down.
@@ -70,6 +73,7 @@ impl Recorder {
 
     /// Forgets what was recorded, and keeps the windows.
     pub fn clear(&mut self) {
+        self.looked_up.clear();
         self.dialled.clear();
         self.finished.clear();
         self.closed.clear();
@@ -87,6 +91,11 @@ impl Wire for Recorder {
             self.payloads.extend_from_slice(payload);
             self.datagrams.push((service, route, start..self.payloads.len()));
         }
+    }
+
+    fn resolve(&mut self, name: &HostName) -> Result<(), Broken> {
+        self.looked_up.push(name.clone());
+        Ok(())
     }
 
     fn dial(&mut self, conn: ConnId, addr: SocketAddr) -> Result<(), Broken> {

@@ -246,7 +246,7 @@ impl Machine for Server {
                 let wanted = queries.find(|query| self.visitors.contains_key(query.conn));
                 wanted.into_iter().for_each(|query| out.emit(query));
             }
-            Input::Datagram { .. } | Input::Drained { .. } | Input::Stop => {}
+            _ => {}
         }
     }
 

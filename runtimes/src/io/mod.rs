@@ -1,8 +1,10 @@
 //! All the non-blocking I/O, written once. A runtime adds only the waiting, as a [`Reactor`].
 
+mod clock;
 pub(crate) mod open;
 mod port;
 mod read;
+mod resolver;
 #[cfg(target_os = "linux")]
 mod sendmmsg;
 mod sockets;

@@ -28,6 +28,24 @@ pub(crate) fn listener(addr: SocketAddr) -> io::Result<Socket> {
 pub(crate) fn datagram_port(addr: SocketAddr, service: Service) -> io::Result<(Socket, Port)> {
     let socket = new(addr, Type::DGRAM)?;
     socket.bind(&addr.into())?;
+    equip_port(socket, service)
+}
+
+/// A datagram socket on the address of `old`. On Linux, all that arrives from now on comes to it.
+pub(super) fn successor(old: &Socket, service: Service) -> io::Result<(Socket, Port)> {
+    if !cfg!(target_os = "linux") {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    let addr = local_addr(old)?;
+    let socket = new(addr, Type::DGRAM)?;
+    // Only for this moment, or another program could take the port as well.
+    let share = |on| old.set_reuse_address(on).and(socket.set_reuse_address(on));
+    let bound = share(true).and_then(|()| socket.bind(&addr.into()));
+    share(false).and(bound)?;
+    equip_port(socket, service)
+}
+
+fn equip_port(socket: Socket, service: Service) -> io::Result<(Socket, Port)> {
     if let Err(error) = socket.set_recv_buffer_size(DATAGRAM_BUFFER) {
         log::debug!("keeping the default receive buffer: {error}");
     }

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
-use oudler_proto::engine::{Route, Service};
+use oudler_proto::engine::{Route, Service, Time};
 use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 use socket2::Socket;
 
@@ -13,6 +14,8 @@ use socket2::Socket;
 const SLOT_BYTES: usize = (64 << 10) + 64;
 /// How many datagrams wait while the socket's own buffer is full. Any more are dropped.
 const MAX_DEFERRED: usize = 16_384;
+/// A full socket that takes nothing for this long is not merely waiting for its link.
+const CLOGGED_AFTER: Duration = Duration::from_millis(10);
 
 pub(crate) struct Port {
     pub service: Service,
@@ -20,6 +23,8 @@ pub(crate) struct Port {
     state: UdpSocketState,
     slots: Box<[u8]>,
     deferred: VecDeque<(Route, Box<[u8]>)>,
+    /// Since when the socket has taken none of them.
+    stuck_since: Option<Time>,
     /// The most datagrams in one segmented send; 1 where that does not work.
     max_segments: usize,
 }
@@ -45,6 +50,7 @@ impl Port {
             // Zeroed pages cost no memory until they are written.
             slots: vec![0; BATCH_SIZE * SLOT_BYTES].into(),
             deferred: VecDeque::new(),
+            stuck_since: None,
         })
     }
 
@@ -96,13 +102,21 @@ impl Port {
         !self.deferred.is_empty()
     }
 
-    pub fn retry(&mut self, socket: &Socket) {
+    /// Sends what it can of those that wait, and returns whether the socket has become clogged.
+    pub fn retry(&mut self, now: Time, socket: &Socket) -> bool {
         let mut deferred = std::mem::take(&mut self.deferred);
         let mut left = deferred.iter().map(|(route, payload)| (*route, &**payload));
         self.send_until_full(socket, &mut left);
         let gone = deferred.len() - left.len();
         deferred.drain(..gone);
         self.deferred = deferred;
+        self.stuck_since = self.stuck_since.or(Some(now)).filter(|_| gone == 0);
+        self.stuck_since.take_if(|since| now - *since >= CLOGGED_AFTER).is_some()
+    }
+
+    /// Takes the datagrams that wait for another port.
+    pub fn take_over(&mut self, other: &mut Port) {
+        self.deferred = std::mem::take(&mut other.deferred);
     }
 
     /// Advances `datagrams` past all that were sent or can never be.
@@ -111,15 +125,23 @@ impl Port {
         socket: &Socket,
         datagrams: &mut (impl Iterator<Item = (Route, &'a [u8])> + Clone),
     ) {
-        let mut segments = self.max_segments;
+        let (mut segments, mut sourceless) = (self.max_segments, None);
         while let Some((route, _)) = datagrams.clone().next() {
-            let outgoing = datagrams.clone().map(|(route, payload)| self.address(route, payload));
+            let outgoing = datagrams.clone().map(|(route, payload)| {
+                let route = if Some(route) == sourceless { route.remote.into() } else { route };
+                self.address(route, payload)
+            });
             let done = match self.send_some(socket, outgoing, segments) {
                 Ok(sent) => sent,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
                 // Segmenting can fail for one path alone, so it is given up only for this turn.
                 Err(_) if segments > 1 && starts_with_a_run(datagrams.clone()) => {
                     segments = 1;
+                    continue;
+                }
+                // What was asked may be a broadcast address, from which nothing can be sent.
+                Err(_) if route.local.is_some() && sourceless != Some(route) => {
+                    sourceless = Some(route);
                     continue;
                 }
                 Err(error) => {

@@ -21,6 +21,8 @@ pub(super) enum Left {
     More,
     /// The engine wants no input from it for now.
     Unwanted,
+    /// It has been replaced, and all that it received has been read.
+    Done,
     /// It cannot accept for lack of descriptors or memory. Trying at once would spin.
     Exhausted,
 }
@@ -36,7 +38,10 @@ impl<M: Machine, R: Reactor> Visit<'_, M, R> {
     pub fn read(&mut self, token: Token) -> Left {
         let left = match self.sockets.entries[token].role {
             Role::Listener { service, framing } => self.accept(token, service, framing),
-            Role::Port(_) => self.receive_datagrams(token),
+            Role::Port(_) => match self.receive_datagrams(token) {
+                Left::Nothing if self.sockets.is_replaced(token) => Left::Done,
+                left => left,
+            },
             Role::Dialling(conn) => self.finish_dial(token, conn),
             Role::Stream(conn) => self.read_stream(token, conn),
         };

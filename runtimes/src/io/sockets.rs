@@ -4,11 +4,14 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use oudler_proto::engine::{Broken, ConnId, ConnMap, Datagram, Datagrams, Framing, Service, Wire};
+use oudler_proto::engine::{
+    Broken, ConnId, ConnMap, Datagram, Datagrams, Framing, HostName, Service, Time, Wire,
+};
 use slab::Slab;
 use socket2::Socket;
 
 use super::port::Port;
+use super::resolver::Resolver;
 use super::{Direction, Reactor, SHORT_IO_MEANS_BLOCKED, Token, open};
 
 pub(crate) enum Role {
@@ -36,6 +39,7 @@ pub(super) struct Sockets<R: Reactor> {
     pub quiet: VecDeque<Token>,
     /// The other readable sockets, which get only a few reads a turn.
     pub heavy: VecDeque<Token>,
+    pub resolver: Resolver,
     streams: ConnMap<Token>,
     ports: Vec<Token>,
     /// The services whose sockets the application bound. They never get another.
@@ -49,6 +53,7 @@ impl<R: Reactor> Sockets<R> {
             entries: Slab::new(),
             quiet: VecDeque::new(),
             heavy: VecDeque::new(),
+            resolver: Resolver::new(),
             streams: ConnMap::new(),
             ports: Vec::new(),
             bound_services: Vec::new(),
@@ -90,22 +95,54 @@ impl<R: Reactor> Sockets<R> {
         }
     }
 
+    pub fn has_readable(&self) -> bool {
+        !self.quiet.is_empty() || !self.heavy.is_empty()
+    }
+
     pub fn enqueue(&mut self, token: Token) {
         if self.entries[token].heavy { &mut self.heavy } else { &mut self.quiet }.push_back(token);
     }
 
     /// Sends the datagrams that did not fit earlier, and returns whether some still wait.
-    pub fn retry_datagrams(&mut self) -> bool {
+    pub fn retry_datagrams(&mut self, now: Time) -> bool {
         let mut waiting = false;
         for index in 0..self.ports.len() {
+            let mut clogged = false;
             self.with_port(self.ports[index], |port, socket| {
                 if port.has_deferred() {
-                    port.retry(socket);
+                    clogged = port.retry(now, socket);
                     waiting |= port.has_deferred();
                 }
             });
+            if clogged && let Err(error) = self.replace_port(index) {
+                log::debug!("cannot replace a clogged socket: {error}");
+            }
         }
         waiting
+    }
+
+    /// Whether a port has made way for another, and is kept only to be read to its end.
+    pub fn is_replaced(&self, token: Token) -> bool {
+        !self.ports.contains(&token)
+    }
+
+    /// Linux charges a socket for the datagrams that wait for ARP, for three seconds. So a few
+    /// peers that have left the LAN fill its buffer, and only a new socket can reach the others.
+    fn replace_port(&mut self, index: usize) -> io::Result<()> {
+        let old = self.ports[index];
+        let Entry { watched, role: Role::Port(port), .. } = &self.entries[old] else {
+            return Ok(());
+        };
+        let (socket, port) = R::attempt(watched, |socket| open::successor(socket, port.service))?;
+        let new = self.add(socket, Role::Port(Box::new(port)))?;
+        self.ports.swap_remove(index);
+        if let Some((Entry { role: Role::Port(old), .. }, Entry { role: Role::Port(new), .. })) =
+            self.entries.get2_mut(old, new)
+        {
+            new.take_over(old);
+        }
+        self.mark_readable(old);
+        Ok(())
     }
 
     fn with_port(&mut self, token: Token, act: impl FnOnce(&mut Port, &Socket)) {
@@ -160,7 +197,13 @@ impl<R: Reactor> Wire for Sockets<R> {
         }
     }
 
+    fn resolve(&mut self, name: &HostName) -> Result<(), Broken> {
+        let started = self.resolver.start(name);
+        started.inspect_err(|error| log::debug!("cannot look up {name}: {error}")).or(Err(Broken))
+    }
+
     fn dial(&mut self, conn: ConnId, addr: SocketAddr) -> Result<(), Broken> {
+        self.close(conn);
         let dialled = open::dial(addr).and_then(|socket| self.add(socket, Role::Dialling(conn)));
         dialled
             .map(drop)

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use oudler_proto::engine::{Engine, Machine, Time, Wait};
 
+use super::clock::Clock;
 use super::read::{Left, Visit};
 use super::sockets::Sockets;
 use super::{Direction, Reactor, Role, Token};
@@ -36,7 +37,7 @@ pub(crate) struct Loop<M: Machine, R: Reactor> {
     engine: Engine<M>,
     sockets: Sockets<R>,
     mailbox: Mailbox<M::Command>,
-    origin: Instant,
+    clock: Clock,
     buffer: Box<[u8]>,
     /// Listeners that ran out of descriptors, and when each tries again.
     resting: VecDeque<(Time, Token)>,
@@ -46,12 +47,15 @@ pub(crate) struct Loop<M: Machine, R: Reactor> {
 }
 
 impl<M: Machine, R: Reactor> Loop<M, R> {
-    pub fn new(node: Node<M>, reactor: R) -> io::Result<Self> {
+    pub fn new(mut node: Node<M>, reactor: R) -> io::Result<Self> {
+        #[cfg(unix)]
+        node.engine
+            .set_capacity(rlimit::Resource::NOFILE.get_soft()?.try_into().unwrap_or(usize::MAX));
         Ok(Loop {
+            clock: Clock::starting_at(node.engine.now()),
             engine: node.engine,
             sockets: Sockets::new(reactor, node.sockets)?,
             mailbox: node.mailbox,
-            origin: Instant::now(),
             buffer: vec![0; BYTES_PER_READ].into(),
             resting: VecDeque::new(),
             warned_of_exhaustion: None,
@@ -74,7 +78,10 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
         waker: &Waker,
         on_event: &mut impl FnMut(M::Event, &mut Control<'_, M>),
     ) -> Next {
-        let now = Time::from(self.origin.elapsed());
+        let now = self.clock.now();
+        if self.clock.was_paused(now) {
+            self.look_at_every_socket();
+        }
         let remaining = self.mailbox.collect(waker, |command| self.engine.command(now, command));
         self.stop_asked |= remaining == Remaining::Stop;
         self.read(now);
@@ -84,32 +91,49 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
             self.engine.stop(now);
             self.dispatch_events(now, on_event);
         }
-        let wait = self.engine.flush(now, &mut self.sockets);
-        let retry = self.sockets.retry_datagrams().then(|| now + DATAGRAM_RETRY);
+        let wait = self.flush(now, remaining == Remaining::Commands);
+        let retry = self.sockets.retry_datagrams(now).then(|| now + DATAGRAM_RETRY);
+        let resolved = self
+            .sockets
+            .resolver
+            .collect(waker, |name, found| self.engine.resolved(now, name, found));
 
         if (self.engine.is_stopped() && retry.is_none())
             || self.stop_by.is_some_and(|end| end <= now)
         {
             return Next::Stopped;
         }
-        if remaining == Remaining::Commands
-            || !self.sockets.quiet.is_empty()
-            || !self.sockets.heavy.is_empty()
-        {
+        if remaining == Remaining::Commands || resolved || self.sockets.has_readable() {
             return Next::Again;
         }
         let own = Time::earliest([retry, self.resting.front().map(|&(at, _)| at), self.stop_by]);
         match wait.min(own.map_or(Wait::Idle, Wait::Until)) {
             Wait::Again => Next::Again,
-            Wait::Until(at) => {
-                self.origin.checked_add(at - Time::ZERO).map_or(Next::Idle, Next::Until)
-            }
+            Wait::Until(at) => self.clock.instant(at).map_or(Next::Idle, Next::Until),
             Wait::Idle => Next::Idle,
         }
     }
 
     pub fn into_machine(self) -> M {
         self.engine.into_machine()
+    }
+
+    /// After a pause, the reactor may report a due timer ahead of input that came in time.
+    fn look_at_every_socket(&mut self) {
+        for token in 0..self.sockets.entries.capacity() {
+            self.ready(token, Direction::Write);
+            self.ready(token, Direction::Read);
+        }
+    }
+
+    fn flush(&mut self, now: Time, commands_wait: bool) -> Wait {
+        if self.clock.holds_timers(now, commands_wait || self.sockets.has_readable()) {
+            self.engine.flush_without_timers(now, &mut self.sockets);
+            return Wait::Again;
+        }
+        let wait = self.engine.flush(now, &mut self.sockets);
+        self.clock.expect_turn(wait.timeout(now).map(|timeout| now + timeout));
+        wait
     }
 
     fn read(&mut self, now: Time) {
@@ -133,6 +157,7 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
         let Loop { engine, sockets, buffer, .. } = self;
         match (Visit { now, engine, sockets, buffer }).read(token) {
             Left::Nothing | Left::Unwanted => self.sockets.entries[token].queued = false,
+            Left::Done => drop(self.sockets.entries.remove(token)),
             Left::More => self.sockets.enqueue(token),
             Left::Exhausted => {
                 self.resting.push_back((now + ACCEPT_BACKOFF, token));
@@ -181,7 +206,7 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
     }
 
     pub fn control(&mut self) -> Control<'_, M> {
-        let now = Time::from(self.origin.elapsed());
+        let now = self.clock.now();
         Control { engine: &mut self.engine, now, stop_asked: &mut self.stop_asked }
     }
 }

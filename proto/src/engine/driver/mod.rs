@@ -8,12 +8,14 @@ use core::mem;
 use core::net::SocketAddr;
 use core::time::Duration;
 
+use super::candidates::Candidates;
 use super::connection::{Connection, Phase};
 use super::framing::Codec;
+use super::lookups::Asker;
 use super::transport::Transport;
 use super::{
-    CloseReason, ConnId, EngineConfig, Framing, Input, Machine, Outbox, Refusal, Route, Service,
-    Stats, Time, Wait, Wire, canonical,
+    CloseReason, ConnId, EngineConfig, Framing, HostName, Input, Machine, Outbox, Refusal, Route,
+    Service, Stats, Time, Wait, Wire, canonical,
 };
 
 /// How long a machine rests whose timer did nothing and left its deadline in the past.
@@ -44,14 +46,20 @@ impl<M: Machine> Engine<M> {
     /// Wraps `machine`.
     pub fn with_config(machine: M, config: EngineConfig) -> Self {
         Engine {
+            now: machine.clock(),
             machine,
             transport: Transport::new(config),
             raised: Vec::new(),
             events: VecDeque::new(),
             decoded: Vec::new(),
-            now: Time::ZERO,
             stopping: false,
         }
+    }
+
+    /// Says how many connections the system lets this loop hold, such as its limit on open files.
+    /// If that is under the engine's own total, each address's share is of that.
+    pub fn set_capacity(&mut self, connections: usize) {
+        self.transport.gate.set_capacity(connections);
     }
 
     /// A datagram arrived on the socket of `service`.
@@ -93,6 +101,25 @@ impl<M: Machine> Engine<M> {
         Ok(conn)
     }
 
+    /// A [lookup](Wire::resolve) ended. If it failed, `found` is empty.
+    pub fn resolved(&mut self, now: Time, name: &HostName, found: &[SocketAddr]) {
+        self.advance(now);
+        let (askers, addrs) = self.transport.lookups.finish(name, found);
+        for asker in askers {
+            match asker {
+                Asker::Machine(_) if self.stopping => {}
+                Asker::Machine(service) => {
+                    self.deliver(service, Input::Resolved { name, addrs: &addrs });
+                }
+                Asker::Dial(conn) => {
+                    let known = self.transport.lookups.last_known(name).to_vec();
+                    self.transport.dial_each(self.now, conn, &known);
+                    self.settle();
+                }
+            }
+        }
+    }
+
     /// A [dial](Wire::dial) succeeded.
     pub fn connected(&mut self, now: Time, conn: ConnId) {
         self.advance(now);
@@ -100,9 +127,11 @@ impl<M: Machine> Engine<M> {
         if connection.phase != Phase::Dialling {
             return;
         }
-        match connection.codec.greeting() {
+        let greeting = connection.codec.greeting();
+        self.transport.dial_answered(self.now, conn);
+        match greeting {
             Some(greeting) => {
-                connection.phase = Phase::Greeting;
+                self.transport.connections[conn].phase = Phase::Greeting;
                 self.transport.queue_framed(conn, &greeting);
             }
             None => self.open_dialled(conn),
@@ -166,13 +195,15 @@ impl<M: Machine> Engine<M> {
         }
     }
 
-    /// A read or a dial failed. [`Wire::close`] follows.
+    /// A read or a dial failed. [`Wire::close`] follows, or the dial of a name's next address.
     pub fn broken(&mut self, now: Time, conn: ConnId) {
         self.advance(now);
         let Some(connection) = self.transport.connections.get(conn) else { return };
-        let opened = connection.phase >= Phase::Open;
-        self.transport
-            .abort(conn, if opened { CloseReason::Lost } else { CloseReason::Unreachable });
+        if connection.phase >= Phase::Open {
+            self.transport.abort(conn, CloseReason::Lost);
+        } else {
+            self.transport.dial_failed(conn, Candidates::refused);
+        }
         self.settle();
     }
 
@@ -211,6 +242,9 @@ impl<M: Machine> Engine<M> {
         self.advance(now);
         self.transport.expire(self.now);
         self.settle();
+        while let Some(name) = self.transport.lookups.pop_overdue(self.now) {
+            self.resolved(self.now, &name, &[]);
+        }
         self.resume_drained(wire);
         let stuck = self.fire_timer();
         self.transport.transmit(self.now, wire);
@@ -221,11 +255,21 @@ impl<M: Machine> Engine<M> {
         }
         let machine =
             if stuck { Some(self.now + STUCK_TIMER_REST) } else { self.machine_deadline() };
-        match Time::earliest([machine, self.transport.timers.deadline()]) {
+        match Time::earliest([machine, self.transport.deadline()]) {
             Some(deadline) if deadline <= self.now => Wait::Again,
             Some(deadline) => Wait::Until(deadline),
             None => Wait::Idle,
         }
+    }
+
+    /// Ends a turn as [`flush`](Self::flush) does, but fires no timer, so the loop must not wait
+    /// after it. It is for a loop that has been paused, until it has read what came in meanwhile:
+    /// an answer that came in time must not lose to its timeout.
+    pub fn flush_without_timers(&mut self, now: Time, wire: &mut impl Wire) {
+        self.advance(now);
+        self.resume_drained(wire);
+        self.transport.transmit(self.now, wire);
+        self.settle();
     }
 
     /// Begins a clean stop: the machine says goodbye, and every connection is closed. Go on
@@ -248,6 +292,12 @@ impl<M: Machine> Engine<M> {
     /// The machine.
     pub fn machine(&self) -> &M {
         &self.machine
+    }
+
+    /// The latest time that it has been told. A new engine has its machine's
+    /// [clock](Machine::clock), from which a loop should count on.
+    pub fn now(&self) -> Time {
+        self.now
     }
 
     /// Its counts.

@@ -3,11 +3,10 @@
 use core::time::Duration;
 
 use super::{Ending, Out, Phase, Replica, ReplicaEvent};
-use crate::engine::{ConnId, Limits, Time};
+use crate::engine::{Backoff, ConnId, Limits, Random, Seed, Time};
 use crate::feed::wire::{MAX_PACKET, ToServer, Version, micros};
 
-const FIRST_REDIAL: Duration = Duration::from_millis(100);
-const LONGEST_REDIAL: Duration = Duration::from_secs(3);
+pub(super) const REDIAL: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(3));
 /// The first few Syncs come quickly, for a good estimate soon.
 const QUICK_SYNCS: usize = 4;
 const QUICK_SYNC_INTERVAL: Duration = Duration::from_millis(150);
@@ -72,20 +71,26 @@ impl Replica {
         self.requests.clear();
         self.leaving = false;
         let was_playing = self.is_connected();
-        self.lost_at = self.lost_at.or(was_playing.then_some(now));
-        let waited = self.lost_at.map(|since| now - since);
-        match waited.filter(|&waited| why.is_passing() && waited < self.config.give_up_after) {
-            Some(waited) => {
-                self.phase = Phase::DialAt(now + waited.clamp(FIRST_REDIAL, LONGEST_REDIAL));
-                if was_playing {
-                    out.emit(ReplicaEvent::Reconnecting(why));
-                }
+        let has_played = was_playing || self.redial.is_failing();
+        if has_played
+            && why.is_passing()
+            && self.redial.failing_for(now) < self.config.give_up_after
+        {
+            self.phase = Phase::DialAt(now + self.redial.fail(now, &mut self.jitter(now)));
+            if was_playing {
+                out.emit(ReplicaEvent::Reconnecting(why));
             }
-            None if self.phase == Phase::Ended => {}
-            None => {
-                self.phase = Phase::Ended;
-                out.emit(ReplicaEvent::Ended(why));
-            }
+        } else if self.phase != Phase::Ended {
+            self.phase = Phase::Ended;
+            out.emit(ReplicaEvent::Ended(why));
         }
+    }
+
+    /// A replica has no seed, and needs only to differ from the others: by its token in version 2,
+    /// and by its own clock and traffic in both.
+    fn jitter(&self, now: Time) -> Random {
+        let token = self.seat.map(|(_, token)| token).unwrap_or_default();
+        let parts = [&token[..], &now.as_nanos().to_le_bytes(), &self.bytes_received.to_le_bytes()];
+        Seed::new(parts.concat().try_into().expect("16, 8 and 8 bytes")).random()
     }
 }

@@ -19,7 +19,7 @@ pub use self::event::{Ending, ReplicaError, ReplicaEvent};
 pub use self::remote::Remote;
 use super::wire::{Scale, Token, Version};
 use super::{ClientId, EntityId, Pose, ReplicaConfig};
-use crate::engine::{Batch, ConnId, Input, Machine, Outbox, Time};
+use crate::engine::{Backoff, Batch, ConnId, Input, Machine, Outbox, Time};
 
 /// Version 1 does not say how long a tick is.
 const USUAL_TICK: Duration = Duration::from_millis(50);
@@ -32,8 +32,7 @@ pub struct Replica {
     phase: Phase,
     heard_at: Time,
     next_sync: Time,
-    /// When the last good connection was lost, until there is another.
-    lost_at: Option<Time>,
+    redial: Backoff,
     seat: Option<(ClientId, Token)>,
     tick: Duration,
     scale: Scale,
@@ -78,7 +77,7 @@ impl Replica {
             phase: Phase::DialAt(Time::ZERO),
             heard_at: Time::ZERO,
             next_sync: Time::ZERO,
-            lost_at: None,
+            redial: connection::REDIAL,
             seat: None,
             tick: USUAL_TICK,
             scale: Scale::EXACT,

@@ -29,7 +29,7 @@ impl Replica {
         // A version 1 server may close a client that it has just accepted, so only what follows
         // its answer counts.
         if self.is_connected() {
-            self.lost_at = None;
+            self.redial.succeed();
         }
         match (self.phase, ToClient::decode(payload)?) {
             (_, ToClient::Goodbye { reason, text }) => {
@@ -44,7 +44,8 @@ impl Replica {
                 }
             }
             (Phase::Joining(_), ToClient::Welcome { client, token, resumed, tick, scale }) => {
-                (self.seat, self.lost_at) = (Some((client, token)), None);
+                self.seat = Some((client, token));
+                self.redial.succeed();
                 (self.tick, self.scale) = (Duration::from_micros(tick), scale);
                 self.begin(conn, resumed, out);
             }

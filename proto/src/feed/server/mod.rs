@@ -176,7 +176,7 @@ impl<G: Game> Machine for Server<G> {
             Input::Closed { conn, why } => self.closed(conn, why, out),
             Input::Timer => self.on_timer(now, out),
             Input::Stop => self.depart_leavers(out),
-            Input::Datagram { .. } => {}
+            Input::Datagram { .. } | Input::Resolved { .. } => {}
         }
     }
 

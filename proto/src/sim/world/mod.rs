@@ -77,6 +77,11 @@ impl World {
         self.fabric.tap = Some(Box::new(tap));
     }
 
+    /// Sets the addresses that lookups of `host` find from now on. With none, they fail.
+    pub fn set_name(&mut self, host: &str, ips: &[IpAddr]) {
+        self.fabric.names.insert(host.to_ascii_lowercase(), ips.into());
+    }
+
     /// Starts an engine at `ip`, which other hosts may share.
     pub fn add<M: Machine + 'static>(&mut self, ip: IpAddr, engine: Engine<M>) -> Host<M> {
         let index = self.hosts.len();

@@ -1,5 +1,6 @@
 //! One instant of a world: what arrives, and the turns that it gives the hosts.
 
+use alloc::vec::Vec;
 use core::net::SocketAddr;
 
 use super::World;
@@ -36,6 +37,16 @@ impl World {
                     self.hosts[host].process.datagram(now, service, from, &payload);
                     self.wake(host);
                 }
+            }
+            InFlight::Lookup { host, .. } if self.hosts[host].crashed => {}
+            InFlight::Lookup { host, name } => {
+                let reachable = self.fabric.interfaces[host].reachable;
+                let ips = self.fabric.names.get(name.host()).filter(|_| reachable);
+                let found: Vec<_> =
+                    ips.into_iter().flatten().map(|&ip| SocketAddr::new(ip, name.port())).collect();
+                let now = self.local_time(host);
+                self.hosts[host].process.resolved(now, &name, &found);
+                self.wake(host);
             }
             InFlight::Dial { from, source, to } => self.answer_dial(from, source, to),
             InFlight::Stream { to, arrival } => {

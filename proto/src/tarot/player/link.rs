@@ -2,9 +2,7 @@
 
 use core::time::Duration;
 
-use rand::RngExt;
-
-use crate::engine::{ConnId, Outbox, Random, Time};
+use crate::engine::{Backoff, ConnId, Outbox, Random, Time};
 use crate::tarot::PlayerConfig;
 use crate::tarot::wire::ClientLine;
 
@@ -13,8 +11,7 @@ pub(super) struct Link {
     state: State,
     /// Whether the server has ever been heard to speak this protocol.
     reached: bool,
-    /// Since when the server has been out of reach, and the last wait before a dial.
-    outage: Option<(Time, Duration)>,
+    backoff: Backoff,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +31,9 @@ enum State {
 }
 
 impl Link {
-    pub fn new() -> Link {
-        Link { state: State::Waiting { until: Time::ZERO }, reached: false, outage: None }
+    pub fn new(config: &PlayerConfig) -> Link {
+        let backoff = Backoff::new(config.first_retry, config.longest_retry);
+        Link { state: State::Waiting { until: Time::ZERO }, reached: false, backoff }
     }
 
     pub fn owns(&self, conn: ConnId) -> bool {
@@ -63,7 +61,8 @@ impl Link {
 
     /// The server let the player in, which ends any outage.
     pub fn established(&mut self) {
-        (self.reached, self.outage) = (true, None);
+        self.reached = true;
+        self.backoff.succeed();
     }
 
     /// The connection ended. Returns the wait before the next dial, if there is to be one.
@@ -73,16 +72,10 @@ impl Link {
         config: &PlayerConfig,
         random: &mut Random,
     ) -> Option<Duration> {
-        let (since, wait) = match self.outage {
-            Some((since, wait)) => (since, wait.saturating_mul(2).min(config.longest_retry)),
-            None => (now, config.first_retry),
-        };
-        if !self.reached || now - since >= config.give_up_after {
+        if !self.reached || self.backoff.failing_for(now) >= config.give_up_after {
             return None;
         }
-        self.outage = Some((since, wait));
-        // Spread out, or all the clients of a server that restarts would dial at once.
-        let wait = random.random_range(wait / 2..=wait);
+        let wait = self.backoff.fail(now, random);
         self.state = State::Waiting { until: now + wait };
         Some(wait)
     }

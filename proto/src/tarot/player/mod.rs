@@ -55,7 +55,7 @@ impl Player {
     /// A player that dials on its first turn.
     pub fn new(config: PlayerConfig, seed: Seed) -> Player {
         Player {
-            link: Link::new(),
+            link: Link::new(&config),
             random: seed.random(),
             stage: GREETING,
             destination: config.destination,

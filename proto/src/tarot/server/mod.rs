@@ -217,7 +217,7 @@ impl Machine for Server {
                 out.broadcast(self.clients.keys(), ServerLine::Notice("the server is stopping"));
                 self.save_all(now, out);
             }
-            Input::Datagram { .. } | Input::Drained { .. } => {}
+            Input::Datagram { .. } | Input::Drained { .. } | Input::Resolved { .. } => {}
         }
     }
 

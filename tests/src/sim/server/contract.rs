@@ -35,7 +35,7 @@ impl Contract {
             Input::Message { conn, .. } | Input::Drained { conn } => {
                 self.open.contains(&(service, conn))
             }
-            Input::Datagram { .. } | Input::Timer | Input::Stop => true,
+            _ => true,
         };
         assert!(in_turn, "{service:?} got {input:?} out of turn");
 

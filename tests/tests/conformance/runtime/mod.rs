@@ -46,7 +46,7 @@ impl Machine for Echo {
                 self.alarm = None;
                 out.emit(Heard::Alarm(now));
             }
-            Input::Drained { .. } | Input::Stop => {}
+            _ => {}
         }
     }
 
