@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
-pub use address::{endpoint, resolve};
+pub use address::{Place, endpoint, resolve};
 pub use logging::start_logging;
 pub use running::{choose, on_signal, run, runtime, stop_on_signal};
 

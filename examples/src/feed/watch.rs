@@ -72,7 +72,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     common::run(Node::new(Engine::new(watcher)), |news, control| {
         let end = match news {
             News::Line(line) => writeln!(io::stdout(), "{line}").err().map(|it| Err(it.into())),
-            News::Ended(why) => Some(explain(why).with_context(|| format!("at {}", server.addr()))),
+            News::Ended(why) => Some(explain(why).with_context(|| format!("at {server}"))),
         };
         if let Some(end) = end.filter(|_| outcome.is_ok()) {
             outcome = end;
@@ -88,6 +88,7 @@ fn explain(why: Ending) -> anyhow::Result<()> {
         Ending::Closed(CloseReason::Unreachable) => {
             bail!("{why}; start `oudler serve` there, or give another --server")
         }
+        Ending::Closed(CloseReason::UnknownName) => bail!("{why}; check --server"),
         Ending::Malformed | Ending::Closed(CloseReason::TooLong) | Ending::Silent => {
             bail!("{why}; is that the feed's port?")
         }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use oudler_runtimes::proto::engine::Engine;
+use oudler_runtimes::proto::engine::{CloseReason, Engine};
 use oudler_runtimes::proto::tarot::wire::{Entry, ErrorCode, Kind, Name, Setup};
 use oudler_runtimes::proto::tarot::{
     self, Autoplay, Change, DealView, Departure, Destination, Player, PlayerCommand, PlayerConfig,
@@ -68,7 +68,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             outcome.iter().for_each(|_| control.stop());
         }
     })?;
-    outcome.unwrap_or(Ok(())).with_context(|| format!("at {}", server.addr()))
+    outcome.unwrap_or(Ok(())).with_context(|| format!("at {server}"))
 }
 
 struct Session<'a> {
@@ -111,6 +111,9 @@ impl Session<'_> {
                 log::warn!("{why}; dialling again");
             }
             PlayerEvent::Stopped(Stop::Quit) => return Ok(true),
+            PlayerEvent::Stopped(Stop::Unreachable(why @ CloseReason::UnknownName)) => {
+                bail!("{why}; check --server")
+            }
             PlayerEvent::Stopped(Stop::Unreachable(why)) => {
                 bail!("{why}; start `oudler serve` there, or give another --server")
             }

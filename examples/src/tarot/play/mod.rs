@@ -102,7 +102,7 @@ fn play_alone(options: &Options, settings: Settings, deals: Vec<Layout>) -> anyh
 fn play_with_friends(options: &Options, settings: Settings, server: &str) -> anyhow::Result<()> {
     let endpoint = common::endpoint(server, tarot::PORT, tarot::FRAMING)?;
     // Without it, only the return from another process is lost.
-    let file = TicketFile::open(endpoint.addr(), settings.nick)
+    let file = TicketFile::open(&endpoint, settings.nick)
         .inspect_err(|why| log::warn!("cannot keep your seat for a later run: {why}"))
         .ok();
     let ticket = file.as_ref().and_then(TicketFile::load);

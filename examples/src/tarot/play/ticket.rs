@@ -1,11 +1,14 @@
 //! The way back to a seat, kept for when the program is started again.
 
+use std::fmt::Display;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, Write};
-use std::net::SocketAddr;
 
 use anyhow::Context;
+use oudler_runtimes::proto::engine::Endpoint;
 use oudler_runtimes::proto::tarot::wire::{Name, Ticket};
+
+use crate::common;
 
 /// How many programs at once can keep a seat for one server and nick.
 const SLOTS: usize = 8;
@@ -14,17 +17,28 @@ const SLOTS: usize = 8;
 pub struct TicketFile(File);
 
 impl TicketFile {
-    pub fn open(server: SocketAddr, nick: Name) -> anyhow::Result<TicketFile> {
+    pub fn open(server: &Endpoint, nick: Name) -> anyhow::Result<TicketFile> {
         let state = dirs::state_dir().or_else(dirs::data_local_dir);
         let folder = state.context("you have no state folder")?.join("oudler/seats");
         fs::create_dir_all(&folder)?;
-        let name = format!("{server}-{nick}").replace(|c: char| !c.is_alphanumeric(), "-");
+        let path = |server: &dyn Display, slot| {
+            let name = format!("{server}-{nick}").replace(|c: char| !c.is_alphanumeric(), "-");
+            folder.join(format!("{name}.{slot}"))
+        };
+        // Seats follow a name when it moves, and start as those that were kept under its address.
+        if !path(server, 1).exists()
+            && let Ok(addr) = common::resolve(&server.to_string(), 0)
+        {
+            for slot in (1..=SLOTS).filter(|&slot| path(&addr, slot).exists()) {
+                fs::hard_link(path(&addr, slot), path(server, slot))?;
+            }
+        }
         let mut options = OpenOptions::new();
         options.read(true).write(true).create(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         for slot in 1..=SLOTS {
-            let file = options.open(folder.join(format!("{name}.{slot}")))?;
+            let file = options.open(path(server, slot))?;
             if file.try_lock().is_ok() {
                 return Ok(TicketFile(file));
             }

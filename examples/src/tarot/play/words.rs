@@ -150,6 +150,11 @@ impl Lang {
             Stop::Unreachable(CloseReason::Rejected) if self == Lang::French => {
                 "le serveur n'a pas de WebSocket à ce chemin".into()
             }
+            Stop::Unreachable(CloseReason::UnknownName) => say!(
+                self,
+                "no address was found for that name; check --server",
+                "aucune adresse ne correspond à ce nom ; vérifiez --server",
+            ),
             Stop::Unreachable(why) => say!(
                 self,
                 "{why}; start `oudler serve` there, or leave out --server to play bots",
