@@ -31,7 +31,7 @@ async fn evening(executor: &Executor<'_>) -> anyhow::Result<()> {
         move |event, _| match event {
             ServerEvent::Think(thought) => {
                 let handle = handle.clone();
-                smol::unblock(move || handle.send(thought.think())).detach();
+                smol::unblock(move || handle.answer(thought.think())).detach();
             }
             ServerEvent::Finished(deal) => drop(results.try_send((deal.table, deal.number))),
             _ => {}

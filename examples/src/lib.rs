@@ -21,7 +21,7 @@ use oudler_runtimes::Runtime;
 use oudler_runtimes::proto::engine::Printable;
 
 pub use self::serve::Options as ServeOptions;
-pub use self::state::{Retention, Store, Writer, read_deals, restore};
+pub use self::state::{Closing, Retention, Store, Writer, read_deals, restore};
 
 /// A game registry, French Tarot tables and an entity feed: servers and clients
 #[derive(Parser)]

@@ -36,15 +36,13 @@ pub fn run() -> anyhow::Result<()> {
     let listeners = listen::open(&mut node, options)?;
     let mut writers = stores?.start(options, &node.handle())?;
     let handle = node.handle();
-    let workers = tarot::serve::Workers::start(&options.tarot, move |command| {
-        // A server that has stopped needs no answer.
-        let _ = handle.send(Command::Tarot(command));
-    })?;
+    let reply = move |command| handle.answer(Command::Tarot(command));
+    let workers = tarot::serve::Workers::start(&options.tarot, reply)?;
 
     // Whoever reads `ready` may send a signal at once.
     common::stop_on_signal(node.handle());
     writeln!(std::io::stdout(), "{}\nready", listeners.join("\n"))?;
-    common::run(node, |event, control| match writers.take(event) {
+    let served = common::run(node, |event, control| match writers.take(event) {
         None => {}
         Some(Event::Registry(event)) => report_listing(event),
         Some(Event::Announcer(event)) => report_announcement(event),
@@ -52,8 +50,9 @@ pub fn run() -> anyhow::Result<()> {
         Some(Event::Feed(_)) => {}
         Some(Event::Web(query)) => answer(&query, control),
         Some(Event::Monitor(query)) => monitor::answer(&query, control),
-    })?;
-    Ok(())
+    });
+    let saved = writers.finish();
+    served.and(saved)
 }
 
 fn answer(query: &Query, control: &mut Control<'_, Bundle>) {

@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::net::{AddrParseError, IpAddr, SocketAddr};
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use oudler_runtimes::proto::engine::Trust;
 
 use crate::settings::{self, Settings};
-use crate::state::Location;
+use crate::state::{self, Location};
 use crate::{feed, ogc, tarot, web};
 
 /// The settings of `oudler serve`.
@@ -96,6 +97,16 @@ impl Options {
     /// Every setting, as a file that gives the same again.
     pub fn print(&self) -> String {
         self.shared.limits.print()
+    }
+
+    /// The file of the registry's store, if it is to have one.
+    pub(super) fn ogc_store(&self) -> anyhow::Result<Option<PathBuf>> {
+        state::path(self.shared.state.as_ref(), "ogc", self.ogc.ogc_port)
+    }
+
+    /// The same for the tarot server, were it on `port`.
+    pub(crate) fn tarot_store(&self, port: Option<u16>) -> anyhow::Result<Option<PathBuf>> {
+        state::path(self.shared.state.as_ref(), "tarot", port.unwrap_or(self.tarot.tarot_port))
     }
 
     pub(super) fn runs(&self, part: Part) -> bool {

@@ -1,5 +1,7 @@
 //! Joining the services of `oudler serve` to their stores.
 
+use std::path::PathBuf;
+
 use anyhow::Context;
 use oudler_runtimes::Handle;
 use oudler_runtimes::proto::bundle::{Command, Event, Parts};
@@ -8,7 +10,7 @@ use oudler_runtimes::proto::ogc::RegistryEvent;
 use oudler_runtimes::proto::tarot::ServerEvent;
 
 use super::Options;
-use crate::state::{self, Retention, Store, Writer};
+use crate::state::{self, Closing, Retention, Store, Writer};
 
 /// The stores, taken and read, and not yet written to.
 pub struct Stores {
@@ -16,7 +18,7 @@ pub struct Stores {
     tarot: Option<Store>,
 }
 
-/// Dropping them waits for the last saves.
+/// The stores' threads.
 pub struct Writers {
     registry: Option<Writer>,
     tarot: Option<Writer>,
@@ -25,8 +27,8 @@ pub struct Writers {
 impl Stores {
     pub fn restore(parts: &mut Parts, options: &Options) -> anyhow::Result<Stores> {
         Ok(Stores {
-            registry: restore(&mut parts.registry, "ogc", options.ogc.ogc_port, options)?,
-            tarot: restore(&mut parts.tarot, "tarot", options.tarot.tarot_port, options)?,
+            registry: restore(&mut parts.registry, options.ogc_store())?,
+            tarot: restore(&mut parts.tarot, options.tarot_store(None))?,
         })
     }
 
@@ -50,17 +52,24 @@ impl Writers {
         }
         None
     }
+
+    /// Waits for the last saves, and fails if any is not on disk.
+    pub fn finish(self) -> anyhow::Result<()> {
+        let closing = [self.tarot, self.registry].map(|writer| writer.map(Writer::close));
+        let [tarot, registry] = closing.map(|it| it.map_or(Ok(()), Closing::wait));
+        if let (Err(_), Err(also)) = (&tarot, &registry) {
+            log::error!("{also:#}");
+        }
+        tarot.and(registry)
+    }
 }
 
 fn restore(
     part: &mut Option<impl Restore>,
-    service: &str,
-    port: u16,
-    options: &Options,
+    path: anyhow::Result<Option<PathBuf>>,
 ) -> anyhow::Result<Option<Store>> {
     let Some(machine) = part else { return Ok(None) };
-    let path = state::path(options.shared.state.as_ref(), service, port)?;
-    path.map(|path| state::restore(machine, path)).transpose()
+    path?.map(|path| state::restore(machine, path)).transpose()
 }
 
 fn start<C: From<Receipt> + 'static>(
@@ -70,8 +79,7 @@ fn start<C: From<Receipt> + 'static>(
     wrap: fn(C) -> Command,
 ) -> anyhow::Result<Option<Writer>> {
     let node = node.clone();
-    // A server that has stopped needs no answer.
-    let answer = move |receipt: Receipt| drop(node.send(wrap(receipt.into())));
+    let answer = move |receipt: Receipt| node.answer(wrap(receipt.into()));
     let writer = store.map(|store| Writer::start(store, retention, answer));
     writer.transpose().context("cannot start the thread that saves")
 }

@@ -1,33 +1,28 @@
 //! The records of finished deals, kept in the tarot server's store.
 
+use std::net::{IpAddr, Ipv6Addr};
 use std::path::Path;
-use std::time::Duration;
+use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
+use oudler_runtimes::proto::engine::host_block;
 use oudler_runtimes::proto::tarot::FinishedDeal;
-use oudler_runtimes::proto::tarot::rules::{Record, parse_records};
+use oudler_runtimes::proto::tarot::rules::parse_records;
 use oudler_runtimes::proto::tarot::wire::Name;
 use redb::{
-    ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition,
-    TableError, TypeName, Value, WriteTransaction,
+    Key, ReadOnlyTable, ReadTransaction, ReadableTable, Table, TableDefinition, TableError,
+    TypeName, Value, WriteTransaction,
 };
 
-use super::inspect::{Reader, inspect};
-use super::wall_time;
+use super::holdings::{Holder, Holdings};
+use super::inspect::inspect_as_guest;
 
-/// By the microsecond since the Unix epoch, moved on where needed to keep them apart and in order.
-/// A value is the comment `# TIME table ID deal NUMBER`, then the record.
+/// By a number that rises with each. A value is the comment `# TIME table ID deal NUMBER`, then the
+/// record.
 const DEALS: TableDefinition<u64, Text> = TableDefinition::new("deals");
-
-/// How many records are kept, and for how long. The oldest go first.
-#[derive(Clone, Copy)]
-pub struct Retention {
-    /// The most that are kept.
-    pub deals: u64,
-    /// The longest that each is.
-    pub age: Duration,
-}
+/// The address that a deal counts against, as IPv6, if it is known.
+const HOLDERS: TableDefinition<u64, u128> = TableDefinition::new("deal_holders");
 
 /// The latest `count` records, oldest first, of one table or of all. A server may be running.
 ///
@@ -36,12 +31,11 @@ pub struct Retention {
 /// If the store or one of these records is damaged, or the store is newer than this program.
 pub fn read(path: &Path, table: Option<Name>, count: usize) -> anyhow::Result<Vec<String>> {
     let wanted = |text: &[u8]| {
-        let id = || str::from_utf8(text.split(|&byte| byte == b' ').nth(3)?).ok()?.parse().ok();
-        table.is_none_or(|table| id().is_some_and(|id| table.matches(&id)))
+        table.is_none_or(|table| heading(text, 3).is_some_and(|id| table.matches(&id)))
     };
-    inspect(path, Reader::Guest, |view| {
+    inspect_as_guest(path, |view| {
         let mut found = Vec::new();
-        let Some(deals) = open(view)? else { return Ok(found) };
+        let Some(deals) = open(view, DEALS)? else { return Ok(found) };
         let mut latest_first = deals.iter()?.rev();
         while found.len() < count
             && let Some((key, text)) = latest_first.next().transpose()?
@@ -58,43 +52,112 @@ pub fn read(path: &Path, table: Option<Name>, count: usize) -> anyhow::Result<Ve
 
 /// Checks that more records can be added.
 pub(super) fn check(view: &ReadTransaction) -> anyhow::Result<()> {
-    let Some(deals) = open(view)? else { return Ok(()) };
+    open(view, HOLDERS)?;
+    let Some(deals) = open(view, DEALS)? else { return Ok(()) };
     let last = deals.last()?.map_or(0, |(key, _)| key.value());
-    ensure!(i64::try_from(last).is_ok(), "its deal {last} is from no possible time");
+    ensure!(i64::try_from(last).is_ok(), "its deal {last} has no possible number");
     Ok(())
 }
 
-/// Adds `finished`, and removes what is no longer to be kept.
-pub(super) fn write(
-    transaction: &WriteTransaction,
-    finished: &[(Duration, FinishedDeal)],
-    retention: Retention,
-) -> anyhow::Result<()> {
-    let micros = |wall: Duration| u64::try_from(wall.as_micros()).unwrap_or(u64::MAX);
-    let mut deals = transaction.open_table(DEALS)?;
-    let mut key = deals.last()?.map_or(0, |(key, _)| key.value());
-    for (at, FinishedDeal { table, number, nicks, deal, .. }) in finished {
-        let Some(record) = Record::new(*deal, nicks.iter().flatten().map(Name::as_str)) else {
-            continue;
+/// The records, as one transaction changes them.
+pub(super) struct Deals<'a> {
+    deals: Table<'a, u64, Text>,
+    holders: Table<'a, u64, u128>,
+    holdings: Holdings,
+}
+
+impl<'a> Deals<'a> {
+    /// `known` is what [`close`](Self::close) gave in the last transaction, if that was committed.
+    pub fn open(
+        transaction: &'a WriteTransaction,
+        known: Option<Holdings>,
+    ) -> anyhow::Result<Self> {
+        let (deals, holders) = (transaction.open_table(DEALS)?, transaction.open_table(HOLDERS)?);
+        if let Some(holdings) = known {
+            return Ok(Deals { deals, holders, holdings });
+        }
+        let mut holdings = Holdings::default();
+        for deal in deals.iter()? {
+            let number = deal?.0.value();
+            holdings.insert(holders.get(number)?.map(|it| address(it.value())), number);
+        }
+        Ok(Deals { deals, holders, holdings })
+    }
+
+    pub fn len(&self) -> u64 {
+        self.holdings.len()
+    }
+
+    pub fn add(&mut self, date: Timestamp, deal: &FinishedDeal) -> anyhow::Result<()> {
+        let Some(record) = deal.record() else { return Ok(()) };
+        let text = format!("# {date} table {} deal {}\n{record}", deal.table, deal.number);
+        let number = self.deals.last()?.map_or(0, |(last, _)| last.value()) + 1;
+        self.deals.insert(number, text.as_bytes())?;
+        let holder: Holder = deal.creator.map(|ip| host_block(ip.to_canonical()));
+        match holder {
+            Some(IpAddr::V4(ip)) => self.holders.insert(number, ip.to_ipv6_mapped().to_bits())?,
+            Some(IpAddr::V6(ip)) => self.holders.insert(number, ip.to_bits())?,
+            None => self.holders.remove(number)?,
         };
-        let time = Timestamp::from_second(at.as_secs().try_into()?)?;
-        key = micros(*at).max(key + 1);
-        deals.insert(key, format!("# {time} table {table} deal {number}\n{record}").as_bytes())?;
+        self.holdings.insert(holder, number);
+        Ok(())
     }
-    let oldest_kept = micros(wall_time().saturating_sub(retention.age));
-    while deals.len()? > retention.deals
-        || deals.first()?.is_some_and(|(key, _)| key.value() < oldest_kept)
-    {
-        deals.pop_first()?;
+
+    /// The first records, as far as they are dated before `cutoff`.
+    ///
+    /// One that a slow clock dated waits for those before it. One from after `now` was dated by a
+    /// fast clock, and holds up no other.
+    pub fn oldest(
+        &self,
+        cutoff: Timestamp,
+        now: Timestamp,
+    ) -> anyhow::Result<Vec<(u64, Timestamp)>> {
+        let mut found = Vec::new();
+        for deal in self.deals.iter()? {
+            let (number, text) = deal?;
+            match heading(text.value(), 1) {
+                Some(date) if date < cutoff => found.push((number.value(), date)),
+                Some(date) if date <= now => break,
+                _ => {}
+            }
+        }
+        Ok(found)
     }
-    Ok(())
+
+    /// Removes the oldest record of whoever holds most, and returns its date.
+    pub fn make_room(&mut self) -> anyhow::Result<Option<Timestamp>> {
+        let (_, number) = self.holdings.next_to_go().context("there is no record to remove")?;
+        self.remove(number)
+    }
+
+    /// Removes a record that is there, and returns its date.
+    pub fn remove(&mut self, number: u64) -> anyhow::Result<Option<Timestamp>> {
+        self.holdings.remove(self.holders.remove(number)?.map(|it| address(it.value())), number);
+        Ok(self.deals.remove(number)?.and_then(|text| heading(text.value(), 1)))
+    }
+
+    pub fn close(self) -> Holdings {
+        self.holdings
+    }
 }
 
-fn open(view: &ReadTransaction) -> Result<Option<ReadOnlyTable<u64, Text>>, TableError> {
-    match view.open_table(DEALS) {
+fn open<K: Key, V: Value>(
+    view: &ReadTransaction,
+    table: TableDefinition<K, V>,
+) -> Result<Option<ReadOnlyTable<K, V>>, TableError> {
+    match view.open_table(table) {
         Err(TableError::TableDoesNotExist(_)) => Ok(None),
-        deals => deals.map(Some),
+        table => table.map(Some),
     }
+}
+
+fn address(bits: u128) -> IpAddr {
+    Ipv6Addr::from_bits(bits).to_canonical()
+}
+
+/// A word of a record's first line, counted from the `#`.
+fn heading<T: FromStr>(text: &[u8], word: usize) -> Option<T> {
+    str::from_utf8(text.split(|&byte| byte == b' ').nth(word)?).ok()?.parse().ok()
 }
 
 /// The text, if it is whole lines that hold one record and cannot steer a terminal.

@@ -2,32 +2,65 @@
 
 use std::fmt::Display;
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
 use oudler_runtimes::proto::engine::RestoreError;
-use redb::{DatabaseError, ReadTransaction, ReadableDatabase, ReadableTable};
+use redb::backends::FileBackend;
+use redb::{DatabaseError, ReadTransaction, ReadableDatabase, ReadableTable, StorageBackend};
 
 use super::overlay::Overlay;
 use super::store::{self, LAYOUT, VERSIONS};
+use super::watch::Watch;
 
-/// Who reads, which decides how much can be checked.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reader {
-    /// It holds the lock and will write, so redb's own bookkeeping must be sound too.
-    Owner,
-    /// A server may be writing meanwhile.
-    Guest,
-}
+/// A guest starts again whenever a server starts under it.
+const GUEST_TRIES: usize = 5;
 
-/// Checks a store, and reads from it.
+type Opened = Result<Box<dyn ReadableDatabase>, DatabaseError>;
+
+/// Checks a store whose lock this process holds, and reads from it.
 pub fn inspect<T>(
     path: &Path,
-    reader: Reader,
     read: impl FnOnce(&ReadTransaction) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let database = match open(path, file, reader) {
+    let file = open_file(path)?;
+    // It will be written to, so redb's own bookkeeping must be sound too.
+    let database = match store::shared().open_read_only(path).map(drop) {
+        Ok(()) | Err(DatabaseError::RepairAborted) => repair(FileBackend::new(file)),
+        Err(why) => Err(why),
+    };
+    read_from(path, database, read)
+}
+
+/// Checks a store and reads from it, while a server may start, write or die. It holds none up.
+pub fn inspect_as_guest<T>(
+    path: &Path,
+    read: impl Fn(&ReadTransaction) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    for _ in 0..GUEST_TRIES {
+        let file = open_file(path)?;
+        match store::shared().set_check_integrity_on_open(true).open_read_only(path) {
+            Ok(database) => return read_from(path, Ok(Box::new(database)), read),
+            Err(DatabaseError::RepairAborted) => {}
+            Err(why) => return read_from(path, Err(why), read),
+        }
+        // Its server has died. The next one will not know of this reader, and may reuse its pages.
+        let watch = Watch::new(&file).with_context(|| cannot_read(path))?;
+        let found = read_from(path, repair(watch.guard(file)), &read);
+        if found.is_ok() || watch.is_intact().with_context(|| cannot_read(path))? {
+            return found;
+        }
+    }
+    bail!("a server is just starting on {}; try again", path.display())
+}
+
+fn read_from<T>(
+    path: &Path,
+    database: Opened,
+    read: impl FnOnce(&ReadTransaction) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let database = match database {
         Err(DatabaseError::DatabaseAlreadyOpen | DatabaseError::LockProtocolMismatch) => {
             bail!("{} is in use by another process; stop that one", path.display())
         }
@@ -36,7 +69,7 @@ pub fn inspect<T>(
     let view = database.begin_read().map_err(|why| damaged(path, why))?;
     match version(&view, "layout").map_err(|why| damaged(path, why))? {
         0 => Err(damaged(path, "it has no version")),
-        LAYOUT => read(&view).map_err(|why| damaged(path, why)),
+        1..=LAYOUT => read(&view).map_err(|why| damaged(path, why)),
         found => Err(unusable(path, RestoreError::Newer { found, known: LAYOUT })),
     }
 }
@@ -63,19 +96,15 @@ fn damaged(path: &Path, why: impl Display) -> anyhow::Error {
 
 /// redb checks its own bookkeeping, and repairs a crash, only when it may write. So it is let write
 /// to an overlay.
-fn open(
-    path: &Path,
-    file: File,
-    reader: Reader,
-) -> Result<Box<dyn ReadableDatabase>, DatabaseError> {
-    match store::shared().set_check_integrity_on_open(reader == Reader::Guest).open_read_only(path)
-    {
-        Ok(database) if reader == Reader::Guest => Ok(Box::new(database)),
-        Ok(_) | Err(DatabaseError::RepairAborted) => {
-            let mut builder = store::exclusive();
-            builder.set_check_integrity_on_open(true);
-            Ok(Box::new(builder.create_with_backend(Overlay::new(file)?)?))
-        }
-        Err(why) => Err(why),
-    }
+fn repair(file: impl StorageBackend) -> Opened {
+    let overlay = Overlay::new(file).map_err(io::Error::other)?;
+    Ok(Box::new(store::exclusive().set_check_integrity_on_open(true).create_with_backend(overlay)?))
+}
+
+fn open_file(path: &Path) -> anyhow::Result<File> {
+    File::open(path).with_context(|| cannot_read(path))
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
 }

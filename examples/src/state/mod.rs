@@ -1,21 +1,30 @@
 //! What outlives a restart: a store for each service, written on a thread of its own.
 
+mod archive;
+mod backlog;
+mod clock;
 mod deals;
+mod file;
+mod holdings;
 mod inspect;
 mod overlay;
 mod store;
+#[cfg(test)]
+mod tests;
+mod watch;
 mod writer;
 
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 use oudler_runtimes::proto::engine::{Restore, Time};
 
-pub use self::deals::{Retention, read as read_deals};
+pub use self::archive::Retention;
+use self::clock::Reading;
+pub use self::deals::read as read_deals;
 pub use self::store::Store;
-pub use self::writer::Writer;
+pub use self::writer::{Closing, Writer};
 
 /// The value of `--state`.
 #[derive(Clone)]
@@ -64,11 +73,7 @@ pub fn path(
 pub fn restore(machine: &mut impl Restore, path: PathBuf) -> anyhow::Result<Store> {
     let store = Store::lock(path)?;
     let stored = store.load()?;
-    let restored = machine.restore(Time::ZERO, wall_time(), &stored);
+    let restored = machine.restore(Time::ZERO, Reading::now().wall, &stored);
     restored.map_err(|why| inspect::unusable(store.path(), why))?;
     Ok(store)
-}
-
-fn wall_time() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

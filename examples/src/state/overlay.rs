@@ -1,16 +1,14 @@
 //! A file as it would be if it were written to.
 
-use std::fs::File;
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 /// Reads a file, and keeps what is written in memory. It is for the few pages of a repair.
 #[derive(Debug)]
-pub struct Overlay {
-    file: FileBackend,
+pub struct Overlay<F> {
+    file: F,
     changes: Mutex<Changes>,
 }
 
@@ -23,11 +21,11 @@ struct Changes {
     writes: Vec<(u64, Vec<u8>)>,
 }
 
-impl Overlay {
-    pub fn new(file: File) -> io::Result<Overlay> {
-        let len = file.metadata()?.len();
+impl<F: StorageBackend> Overlay<F> {
+    pub fn new(file: F) -> Result<Self, BackendError> {
+        let len = file.len()?;
         let changes = Mutex::new(Changes { len, kept: len, writes: Vec::new() });
-        Ok(Overlay { file: FileBackend::new(file), changes })
+        Ok(Overlay { file, changes })
     }
 
     fn changes(&self) -> MutexGuard<'_, Changes> {
@@ -35,7 +33,7 @@ impl Overlay {
     }
 }
 
-impl StorageBackend for Overlay {
+impl<F: StorageBackend> StorageBackend for Overlay<F> {
     fn len(&self) -> Result<u64, BackendError> {
         Ok(self.changes().len)
     }

@@ -1,28 +1,47 @@
 //! The thread that writes a store, so that the loop never waits for the disk.
 
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
-use std::{io, mem};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+use std::{io, mem, thread};
 
+use anyhow::{Context, anyhow};
 use oudler_runtimes::proto::engine::{Receipt, Save};
 use oudler_runtimes::proto::tarot::FinishedDeal;
+use redb::WriteTransaction;
 
-use super::{Retention, Store, deals, wall_time};
+use super::archive::{Archive, Retention};
+use super::backlog::Backlog;
+use super::clock::Reading;
+use super::store::{self, Store};
 
-/// How many records of deals may wait for a store that hangs or fails. Later ones are lost.
-const MAX_WAITING_DEALS: usize = 8192;
+/// How often a store that nobody writes to looks after its file and its limits.
+const UPKEEP: Duration = Duration::from_secs(10);
+/// How long a stop waits for the disk.
+const PATIENCE: Duration = Duration::from_secs(20);
 
-type Finished = Vec<(Duration, FinishedDeal)>;
-type Job = (Save, Finished);
-
-/// A store's thread. Dropping it waits until all that it was given is written.
+/// A store's thread. [`close`](Self::close) it to know that all is written.
 ///
 /// Its queue needs no limit of its own, as a machine has one save on its way at a time.
 pub struct Writer {
     /// They go with the next save, which the server sends before it tells their results.
-    finished: Finished,
-    thread: Option<(Sender<Job>, JoinHandle<()>)>,
+    finished: Backlog,
+    jobs: Sender<Job>,
+    path: PathBuf,
+    outcome: Receiver<anyhow::Result<()>>,
+}
+
+/// A store's thread, at its last writes.
+#[must_use]
+pub struct Closing {
+    path: PathBuf,
+    outcome: Receiver<anyhow::Result<()>>,
+    deadline: Instant,
+}
+
+enum Job {
+    Save(Save, Backlog),
+    Close(Backlog),
 }
 
 impl Writer {
@@ -36,66 +55,124 @@ impl Writer {
         retention: Option<Retention>,
         answer: impl Fn(Receipt) + Send + 'static,
     ) -> io::Result<Writer> {
-        let (sender, queue) = mpsc::channel();
+        let ((jobs, queue), (done, outcome)) = (mpsc::channel(), mpsc::channel());
+        let path = store.path().to_owned();
+        let archive = retention.map(|retention| Archive::new(retention, Reading::now()));
+        let worker =
+            Worker { store, archive, waiting: Backlog::default(), unsaved: None, failing: false };
         let thread = thread::Builder::new().name("store".into());
-        let thread = thread.spawn(move || write_all(store, retention, queue, answer))?;
-        Ok(Writer { finished: Vec::new(), thread: Some((sender, thread)) })
+        thread.spawn(move || done.send(worker.run(&queue, answer)))?;
+        Ok(Writer { finished: Backlog::default(), jobs, path, outcome })
     }
 
     /// Keeps a deal's record, with the next save.
     pub fn record(&mut self, deal: FinishedDeal) {
-        if self.finished.len() < MAX_WAITING_DEALS {
-            self.finished.push((wall_time(), deal));
-        }
+        self.finished.push(Instant::now(), deal);
     }
 
     /// Queues a save, without waiting.
     pub fn save(&mut self, save: Save) {
-        if let Some((sender, _)) = &self.thread {
-            // With the thread gone no receipt comes, and the machine takes that for a failure.
-            let _ = sender.send((save, mem::take(&mut self.finished)));
-        }
+        // With the thread gone no receipt comes, and the machine takes that for a failure.
+        let _ = self.jobs.send(Job::Save(save, mem::take(&mut self.finished)));
+    }
+
+    /// Has what is queued written, and the store closed, without waiting.
+    pub fn close(self) -> Closing {
+        let _ = self.jobs.send(Job::Close(self.finished));
+        Closing { path: self.path, outcome: self.outcome, deadline: Instant::now() + PATIENCE }
     }
 }
 
-impl Drop for Writer {
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.thread.take() {
-            drop(sender);
-            // A panic has already been printed.
-            let _ = thread.join();
-        }
-    }
-}
-
-fn write_all(
-    mut store: Store,
-    retention: Option<Retention>,
-    queue: Receiver<Job>,
-    answer: impl Fn(Receipt),
-) {
-    let (path, mut waiting, mut failing) = (store.path().display().to_string(), Vec::new(), false);
-    for (save, finished) in queue {
-        waiting.extend(finished.into_iter().take(MAX_WAITING_DEALS - waiting.len()));
-        let written = store.write(&save, |transaction| {
-            retention.map_or(Ok(()), |retention| deals::write(transaction, &waiting, retention))
+impl Closing {
+    /// Waits until the store is closed.
+    ///
+    /// # Errors
+    ///
+    /// If something is not on disk, or the disk hangs.
+    pub fn wait(self) -> anyhow::Result<()> {
+        let outcome = self.outcome.recv_timeout(self.deadline - Instant::now());
+        let outcome = outcome.unwrap_or_else(|why| match why {
+            RecvTimeoutError::Timeout => Err(anyhow!("the disk has not answered in {PATIENCE:?}")),
+            RecvTimeoutError::Disconnected => Err(anyhow!("the thread that saves has failed")),
         });
-        match (&written, failing) {
+        outcome.with_context(|| format!("stopped with changes unsaved to {}", self.path.display()))
+    }
+}
+
+struct Worker {
+    store: Store,
+    archive: Option<Archive>,
+    waiting: Backlog,
+    /// The last save, if it failed. The machine's next one has all of its records too.
+    unsaved: Option<Save>,
+    failing: bool,
+}
+
+impl Worker {
+    fn run(mut self, queue: &Receiver<Job>, answer: impl Fn(Receipt)) -> anyhow::Result<()> {
+        loop {
+            match queue.recv_timeout(UPKEEP) {
+                Ok(Job::Save(save, finished)) => {
+                    self.waiting.append(finished);
+                    let written = self.write(Some(&save));
+                    self.note(&written);
+                    answer(written.map_or(save.failed(), |()| save.saved(Reading::now().wall)));
+                    self.unsaved = self.failing.then_some(save);
+                }
+                Ok(Job::Close(finished)) => return self.close(finished),
+                Err(RecvTimeoutError::Disconnected) => return self.close(Backlog::default()),
+                // The machine is about to try again.
+                Err(RecvTimeoutError::Timeout) if self.unsaved.is_some() => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    let kept = self.idle();
+                    self.note(&kept);
+                }
+            }
+        }
+    }
+
+    fn write(&mut self, save: Option<&Save>) -> anyhow::Result<()> {
+        let apply = |it: &WriteTransaction| save.map_or(Ok(()), |save| store::apply(it, save));
+        match &mut self.archive {
+            Some(archive) => {
+                archive.write(&mut self.store, Reading::now(), &self.waiting, apply)?
+            }
+            None => self.store.write(apply)?,
+        }
+        let lost = mem::take(&mut self.waiting).lost();
+        if lost > 0 {
+            log::error!("the records of {lost} deals were lost while saves failed");
+        }
+        Ok(())
+    }
+
+    fn idle(&mut self) -> anyhow::Result<()> {
+        self.store.keep_in_place()?;
+        self.archive.as_mut().map_or(Ok(()), |it| it.idle(&mut self.store, Reading::now()))
+    }
+
+    fn note(&mut self, outcome: &anyhow::Result<()>) {
+        let path = self.store.path().display();
+        match (outcome, mem::replace(&mut self.failing, outcome.is_err())) {
             (Err(why), false) => {
                 log::error!("cannot save to {path}: {why}; serving on, and trying again")
             }
             (Ok(()), true) => log::warn!("saving to {path} again"),
             _ => {}
         }
-        failing = written.is_err();
-        if failing {
-            answer(save.failed());
-        } else {
-            waiting.clear();
-            answer(save.saved(wall_time()));
-        }
     }
-    if failing {
-        log::error!("stopping with changes that could not be saved to {path}");
+
+    fn close(mut self, finished: Backlog) -> anyhow::Result<()> {
+        self.waiting.append(finished);
+        let deals = self.waiting.iter().len() as u64 + self.waiting.lost();
+        let closed = match self.unsaved.take() {
+            None if deals == 0 => self.store.keep_in_place(),
+            save => self.write(save.as_ref()),
+        };
+        self.archive.iter_mut().for_each(|archive| archive.report(Instant::now()));
+        match deals {
+            0 => closed,
+            _ => closed.with_context(|| format!("the records of {deals} deals are lost")),
+        }
     }
 }

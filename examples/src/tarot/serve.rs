@@ -1,5 +1,6 @@
 //! The tarot service of `oudler serve`.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,19 +32,20 @@ pub struct Options {
     /// The threads on which bots think; with 0 they play by instinct, with no search
     #[arg(long, value_name = "N", default_value_t = Thinkers::default_count(), value_parser = thread_count())]
     thinkers: usize,
-    /// How many records of finished deals the state keeps, for `oudler tarot records`
+    /// How many records of finished deals the state keeps, for `oudler tarot records`; 0 for no
+    /// limit. Past it, the address that has most loses its oldest
     #[arg(long, value_name = "N", default_value_t = 50_000)]
     keep_records: u64,
-    /// For how long it keeps each
-    #[arg(long, value_name = "DAYS", default_value_t = 30)]
+    /// For how long it keeps each; 0 for no limit
+    #[arg(long, value_name = "DAYS", default_value_t = 0)]
     keep_records_days: u32,
 }
 
 impl Options {
     pub fn retention(&self) -> Retention {
         Retention {
-            deals: self.keep_records,
-            age: Duration::from_hours(24) * self.keep_records_days,
+            deals: NonZero::new(self.keep_records),
+            days: NonZero::new(self.keep_records_days),
         }
     }
 }

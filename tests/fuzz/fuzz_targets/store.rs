@@ -133,7 +133,7 @@ fn open(path: &Path, of_tarot: bool) -> anyhow::Result<(Store, Stored)> {
 /// A store that was accepted can be written to.
 fn save_more(store: Store) -> Save {
     let (sender, receipts) = mpsc::channel();
-    let retention = Retention { deals: 2, age: Duration::MAX };
+    let retention = Retention { deals: 2u64.try_into().ok(), days: 1u32.try_into().ok() };
     let answer = move |receipt| sender.send(receipt).unwrap();
     let mut writer = Writer::start(store, Some(retention), answer).unwrap();
     let (table, nicks) = ("last".parse().unwrap(), Default::default());
@@ -143,6 +143,7 @@ fn save_more(store: Store) -> Save {
     save.put("more", vec![b'm'; 30 * PAGE]);
     writer.save(save.clone());
     assert!(receipts.recv().unwrap().saved_at.is_some());
+    writer.close().wait().unwrap();
     save
 }
 
@@ -221,7 +222,7 @@ impl Forgery {
                 };
             }
             Forgery::Table(index, again) => {
-                let name = ["versions", "records", "deals"][usize::from(index % 3)];
+                let name = ["versions", "records", "deals", "deal_holders"][usize::from(index % 4)];
                 let other = TableDefinition::<u8, u8>::new(name);
                 transaction.delete_table(other)?;
                 if *again {

@@ -51,7 +51,7 @@ impl LocalServer {
             .listen((Ipv4Addr::LOCALHOST, 0).into(), Service::MAIN, tarot::FRAMING)
             .context("cannot open a table on 127.0.0.1; is the loopback interface up?")?;
         let (handle, answers) = (node.handle(), node.handle());
-        let thinkers = Thinkers::start(thinkers, move |answer| _ = answers.send(answer))?;
+        let thinkers = Thinkers::start(thinkers, move |answer| answers.answer(answer))?;
         let thread = thread::Builder::new().name("table".into()).spawn(move || {
             let mut saved = Ok(None);
             runtime().run(node, |event, _| match event {

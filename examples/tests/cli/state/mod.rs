@@ -2,7 +2,9 @@
 
 pub mod clients;
 mod kills;
+mod mishaps;
 mod refusals;
+mod retention;
 
 use std::fs;
 use std::net::TcpListener;
@@ -26,6 +28,27 @@ fn records(folder: &Path, more: &[&str]) -> String {
     oudler(&[&["tarot", "records", &flag(folder)], more].concat()).success()
 }
 
+/// The table and the number of each recorded deal.
+fn headings(folder: &Path) -> Vec<String> {
+    let all = records(folder, &[]);
+    all.lines().filter_map(|line| Some(line.split_once("Z table ")?.1.into())).collect()
+}
+
+/// A tarot server, and a way to limit the size of its files. With 0 each write fails, as it does on
+/// a full disk.
+#[cfg(target_os = "linux")]
+fn serve_with_quota(folder: &Path) -> (Server, impl Fn(u64) + use<>) {
+    use rlimit::{INFINITY, Resource, prlimit};
+
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "trap '' XFSZ; echo $$; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_oudler")]);
+    let mut process =
+        Running::spawn(shell.args(["serve", "tarot", "--tarot-port=0", &flag(folder)]));
+    let pid = process.line().unwrap().parse().unwrap();
+    let allow = move |bytes| prlimit(pid, Resource::FSIZE, Some((bytes, INFINITY)), None).unwrap();
+    (Server::ready(process), allow)
+}
+
 #[test]
 fn after_sigterm_nothing_is_lost() {
     let folder = tempdir().unwrap();
@@ -44,26 +67,18 @@ fn after_sigterm_nothing_is_lost() {
 }
 
 #[test]
-fn deals_are_recorded_for_as_long_as_stated_and_read_beside_the_server() {
+fn deals_are_recorded_up_to_the_limit_and_read_beside_the_server() {
     let folder = tempdir().unwrap();
     let mut server = Server::start(&[&flag(folder.path()), "--keep-records=3"]);
     let [mut ann, mut bob] = ["den", "hall"].map(|id| Seat::solo(&server, id).unwrap());
     (0..3).for_each(|_| ann.finish_deal().unwrap());
     bob.finish_deal().unwrap();
-    let all = records(folder.path(), &[]);
-    let headings: Vec<_> =
-        all.lines().filter_map(|line| Some(line.split_once("Z table ")?.1)).collect();
-    assert_eq!(headings, ["den deal 2", "den deal 3", "hall deal 1"]);
-    assert_eq!(parse_records(&all).unwrap().len(), 3);
+    assert_eq!(headings(folder.path()), ["den deal 2", "den deal 3", "hall deal 1"]);
+    assert_eq!(parse_records(&records(folder.path(), &[])).unwrap().len(), 3);
 
     server.process.signal("KILL");
     let latest = records(folder.path(), &["--table=DEN", "--last=1"]);
     assert!(latest.contains("table den deal 3") && parse_records(&latest).unwrap().len() == 1);
-    Server::start(&[&flag(folder.path()), "--keep-records-days=0"])
-        .process
-        .signal("TERM")
-        .success();
-    assert_eq!(records(folder.path(), &[]), "");
 }
 
 #[cfg(target_os = "linux")]
@@ -88,26 +103,17 @@ fn by_default_state_is_private_and_apart_for_each_port() {
     assert_eq!([mode(&folder), mode(&folder.join("tarot.redb"))], [0o700, 0o600]);
 }
 
-/// A limit of 0 on the size of files fails each write, as a full disk does.
 #[cfg(target_os = "linux")]
 #[test]
 fn on_a_full_disk_play_goes_on_and_everyone_is_told() {
-    use rlimit::{INFINITY, Resource, prlimit};
-
     let folder = tempdir().unwrap();
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", "trap '' XFSZ; echo $$; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_oudler")]);
-    let mut process =
-        Running::spawn(shell.args(["serve", "tarot", "--tarot-port=0", &flag(folder.path())]));
-    let pid = process.line().unwrap().parse().unwrap();
-    let allow = |bytes| prlimit(pid, Resource::FSIZE, Some((bytes, INFINITY)), None).unwrap();
-    let mut server = Server::ready(process);
+    let (mut server, allow) = serve_with_quota(folder.path());
     let mut ann = Seat::solo(&server, "den").unwrap();
 
     allow(0);
     (0..2).for_each(|_| ann.finish_deal().unwrap());
     assert!(ann.notices.last().unwrap().contains("not being saved"));
-    allow(INFINITY);
+    allow(rlimit::INFINITY);
     while !ann.notices.last().unwrap().contains("saved again") {
         ann.hear().unwrap();
     }

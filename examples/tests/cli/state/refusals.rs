@@ -91,7 +91,9 @@ fn a_newer_store_is_refused() {
     for version in ["layout", "format"] {
         let folder = used("TERM");
         let versions = TableDefinition::<&str, u32>::new("versions");
-        forge(folder.path(), |it| _ = it.open_table(versions).unwrap().insert(version, 2).unwrap());
+        forge(folder.path(), |it| {
+            _ = it.open_table(versions).unwrap().insert(version, 99).unwrap()
+        });
         assert!(refusal(folder.path()).contains("is from a newer Oudler"));
     }
 }
