@@ -261,3 +261,35 @@ fn a_version_one_client_past_the_cap_gets_status_zero() {
         assert_eq!(rig.is_closed(raw), !accepted);
     }
 }
+
+#[test]
+fn a_hundred_people_behind_one_address_join_and_resume() {
+    let mut config = ServerConfig::default();
+    config.connections.trust = "none".parse().unwrap();
+    let mut rig = Rig::with(config);
+    let hosts: Vec<_> = (0..100).map(|_| rig.start(rig.config(Version::Two, ""))).collect();
+    rig.settle();
+    assert_eq!(rig.server().stats().joins, 100);
+    hosts.iter().for_each(|&host| rig.net.reset_connections(host));
+    rig.run(5000);
+    let stats = rig.server().stats();
+    assert_eq!((stats.clients, stats.resumes, stats.refusals), (100, 100, 0));
+}
+
+#[cfg(feature = "web")]
+#[test]
+fn a_malformed_packet_closes_a_websocket_with_a_protocol_error() {
+    use oudler_proto::engine::{Framing, Payload, Service, Time};
+
+    let (now, framing) = (Time::ZERO, Framing::WebSocket(Payload::Binary));
+    let mut server = Engine::new(Server::new((), ServerConfig::default(), Seed::from_number(1)));
+    // Binary frames, masked with zeros: an unknown packet, and the head of one of 65,535 bytes.
+    let frames: [&[u8]; 2] = [&[0x82, 0x81, 0, 0, 0, 0, 3], &[0x82, 0xfe, 0xff, 0xff, 0, 0, 0, 0]];
+    for (frame, code) in frames.into_iter().zip([1002u16, 1009]) {
+        let conn = server.accept(now, Service::MAIN, ([127, 0, 0, 1], 9).into(), framing).unwrap();
+        server.receive(now, conn, frame);
+        let mut wire = oudler_proto::sim::Recorder::default();
+        wire.settle(now, &mut server, drop);
+        assert_eq!(wire.written(conn), [[0x88, 2], code.to_be_bytes()].concat());
+    }
+}

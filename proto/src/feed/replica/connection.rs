@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use super::{Ending, Out, Phase, Replica, ReplicaEvent};
-use crate::engine::{Backoff, ConnId, Limits, Random, Seed, Time};
+use crate::engine::{Backoff, CloseReason, ConnId, Limits, Random, Seed, Time};
 use crate::feed::wire::{MAX_PACKET, ToServer, Version, micros};
 
 pub(super) const REDIAL: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(3));
@@ -66,7 +66,10 @@ impl Replica {
             if why == Ending::Left && joined && self.config.version >= Version::Two {
                 out.send(conn, ToServer::Leave);
             }
-            out.close(conn);
+            match why {
+                Ending::Malformed => out.close_for(conn, CloseReason::Malformed),
+                _ => out.close(conn),
+            }
         }
         self.requests.clear();
         self.leaving = false;

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::session::{Phase, Use};
 use super::{Game, Joiner, Out, Server, ServerEvent};
-use crate::engine::{ConnId, Printable, Time};
+use crate::engine::{CloseReason, ConnId, Printable, Time};
 use crate::feed::ClientId;
 use crate::feed::buckets::Buckets;
 use crate::feed::wire::{MAX_DATA, Reason, ToClient, Token, Version};
@@ -89,6 +89,18 @@ impl<G: Game> Server<G> {
         why: &dyn Display,
         out: &mut Out<'_>,
     ) {
+        self.say_goodbye(conn, reason, why, out);
+        out.close_for(conn, close_reason(reason));
+    }
+
+    /// Ends the session of a connection that is about to close.
+    pub(super) fn say_goodbye(
+        &mut self,
+        conn: ConnId,
+        reason: Reason,
+        why: &dyn Display,
+        out: &mut Out<'_>,
+    ) {
         let Some(session) = self.sessions.get(conn) else { return };
         let text = why.to_string();
         let text = &text[..text.floor_char_boundary(MAX_DATA)];
@@ -96,7 +108,6 @@ impl<G: Game> Server<G> {
         if session.version >= Version::Two {
             out.send(conn, ToClient::Goodbye { reason, text });
         }
-        out.close(conn);
         let count = match reason {
             Reason::Refused | Reason::Full => Some(&mut self.world.stats.refusals),
             Reason::Replaced | Reason::Stopping => None,
@@ -195,6 +206,17 @@ impl<G: Game> Server<G> {
 
     fn seat_mut(&mut self, client: ClientId) -> &mut Seat {
         self.seats.get_mut(&client).expect("every client has a seat")
+    }
+}
+
+/// What a WebSocket's close code is to say.
+fn close_reason(reason: Reason) -> CloseReason {
+    match reason {
+        Reason::Malformed => CloseReason::Malformed,
+        Reason::TimedOut => CloseReason::Stalled,
+        Reason::TooSlow => CloseReason::Overflow,
+        Reason::Stopping => CloseReason::Stopping,
+        Reason::Refused | Reason::Full | Reason::Kicked | Reason::Replaced => CloseReason::Local,
     }
 }
 

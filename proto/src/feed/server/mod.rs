@@ -141,10 +141,10 @@ impl<G: Game> Server<G> {
         self.world.deliver(out, &mut self.too_slow);
         match why {
             CloseReason::TooLong | CloseReason::Malformed => {
-                self.dismiss(conn, Reason::Malformed, &why, out);
+                self.say_goodbye(conn, Reason::Malformed, &why, out);
             }
             CloseReason::Stopping => {
-                self.dismiss(conn, Reason::Stopping, &why, out);
+                self.say_goodbye(conn, Reason::Stopping, &why, out);
                 self.depart_leavers(out);
             }
             _ => self.end_session(conn, true, out),
