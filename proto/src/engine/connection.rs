@@ -5,7 +5,7 @@ use core::net::SocketAddr;
 
 use super::framing::Codec;
 use super::output::{Chain, Output, Pool};
-use super::{Limits, Service};
+use super::{Limits, Service, Time};
 
 /// A connection only moves down this list, except to dial its next address. It is removed once it
 /// is `Dead`.
@@ -26,6 +26,15 @@ pub(super) enum Phase {
     Dead,
 }
 
+/// Whether the machine has paused a connection's input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Hold {
+    None,
+    Paused,
+    /// Resumed, and to be read at the next flush.
+    Lifting,
+}
+
 #[derive(Debug)]
 pub(super) struct Connection {
     pub phase: Phase,
@@ -35,6 +44,8 @@ pub(super) struct Connection {
     pub limits: Limits,
     /// Input that is not a whole message yet, or that waits while reading is paused.
     pub held: Vec<u8>,
+    /// When the message that `held` ends with was first found not to be whole.
+    pub incomplete_since: Option<Time>,
     /// This turn's output, and that of any before it which had no time to write to it.
     pub chain: Chain,
     /// Earlier turns' output that the wire has not taken.
@@ -46,7 +57,9 @@ pub(super) struct Connection {
     pub dirty: bool,
     /// The last write was short, and the loop has not said that there is room again.
     pub blocked: bool,
+    /// Not read until it has drained.
     pub paused: bool,
+    pub hold: Hold,
     /// The machine keeps its output back for now.
     pub withheld: bool,
     pub owed_drained: bool,
@@ -64,6 +77,7 @@ impl Connection {
             codec,
             limits,
             held: Vec::new(),
+            incomplete_since: None,
             chain: Chain::default(),
             unsent: Unsent::default(),
             bytes_taken: 0,
@@ -71,6 +85,7 @@ impl Connection {
             dirty: false,
             blocked: false,
             paused: false,
+            hold: Hold::None,
             withheld: false,
             owed_drained: false,
             reported_closed: false,
@@ -86,10 +101,14 @@ impl Connection {
         self.limits.high_water.max(1).saturating_sub(self.backlog())
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.paused || self.hold != Hold::None
+    }
+
     pub fn wants_input(&self) -> bool {
         match self.phase {
             Phase::Resolving | Phase::NextAddress | Phase::Dialling | Phase::Dead => false,
-            Phase::Greeting | Phase::Open => !self.paused,
+            Phase::Greeting | Phase::Open => !self.is_paused() && !self.peer_finished,
             Phase::Closing | Phase::Lingering => !self.peer_finished,
         }
     }

@@ -109,13 +109,16 @@ pub enum CloseReason {
     /// A dial found no address for its host name.
     #[error("no address was found for that name")]
     UnknownName,
-    /// The server answered a WebSocket dial with anything but an upgrade.
+    /// The server answered a WebSocket dial with no upgrade, and not because it is busy or down.
     #[error("the server has no WebSocket at that path")]
     Rejected,
     /// A message was longer than [`Limits::max_message`](super::Limits::max_message), or than its
     /// framing can carry.
     #[error("a message was too long")]
     TooLong,
+    /// The target of an HTTP request was by itself too long for a message.
+    #[error("a request's target was too long")]
+    TargetTooLong,
     /// The peer broke the framing, or the machine [says](Outbox::close_for) that it broke the
     /// protocol.
     #[error("the peer speaks another protocol")]

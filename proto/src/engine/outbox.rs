@@ -6,13 +6,13 @@ use core::ops::{Bound, Range, RangeBounds};
 
 use slotmap::Key;
 
-use super::connection::{Connection, Phase};
+use super::connection::{Connection, Hold, Phase};
 use super::framing::Envelope;
 use super::lookups::Asker;
 use super::output::QueuedDatagram;
 use super::transport::{Notice, Transport};
 use super::{
-    Batch, CloseReason, ConnId, Encode, Endpoint, Framing, HostName, Limits, Route, Service,
+    Batch, CloseReason, ConnId, Encode, Endpoint, Framing, HostName, Limits, Route, Service, Time,
 };
 
 /// Where a machine puts its messages, and its events of type `E`.
@@ -155,6 +155,24 @@ impl<E> Outbox<'_, E> {
             connection.blocked = false;
             self.transport.touch(conn);
         }
+    }
+
+    /// Stops reading a connection until [`resume_input`](Self::resume_input): for a request that
+    /// cannot be answered yet. Its later messages wait, and so does the news that it has finished.
+    pub fn pause_input(&mut self, conn: ConnId) {
+        if let Some(connection) = self.transport.open_mut(conn) {
+            connection.hold = Hold::Paused;
+        }
+    }
+
+    /// Has a [paused](Self::pause_input) connection read again.
+    pub fn resume_input(&mut self, conn: ConnId) {
+        self.transport.resume_input(conn);
+    }
+
+    /// Since when a message has begun to arrive and is not whole, if one has.
+    pub fn incomplete_since(&self, conn: ConnId) -> Option<Time> {
+        self.transport.open(conn)?.incomplete_since
     }
 
     /// Passes a connection to another service, under a new framing. This service gets `Closed`, and

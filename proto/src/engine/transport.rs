@@ -9,7 +9,7 @@ use core::ops::Range;
 use slotmap::SlotMap;
 
 use super::candidates::Candidates;
-use super::connection::{Connection, Phase};
+use super::connection::{Connection, Hold, Phase};
 use super::framing::Envelope;
 use super::lookups::Lookups;
 use super::output::{Output, Pool};
@@ -37,6 +37,8 @@ pub(super) struct Transport {
     pub notices: VecDeque<Notice>,
     /// Connections whose machine is owed a `Drained` on the next turn.
     pub drained: VecDeque<ConnId>,
+    /// Connections whose machine wants their input again.
+    pub resumed: VecDeque<ConnId>,
     /// The dial, stall or linger timeout, according to each connection's phase.
     pub timers: Timers<ConnId>,
     /// The machine's timer got part of a long job done.
@@ -68,6 +70,7 @@ impl Transport {
             scratch: Vec::new(),
             notices: VecDeque::new(),
             drained: VecDeque::new(),
+            resumed: VecDeque::new(),
             timers: Timers::default(),
             progressed: false,
             dirty: Vec::new(),
@@ -96,8 +99,20 @@ impl Transport {
         }
     }
 
+    pub fn resume_input(&mut self, conn: ConnId) {
+        if let Some(connection) = self.open_mut(conn).filter(|it| it.hold == Hold::Paused) {
+            connection.hold = Hold::Lifting;
+            self.resumed.push_back(conn);
+        }
+    }
+
     pub fn has_work(&self) -> bool {
-        self.dirty.len() + self.overdue.len() + self.drained.len() + self.output.datagrams.len() > 0
+        self.dirty.len()
+            + self.overdue.len()
+            + self.drained.len()
+            + self.resumed.len()
+            + self.output.datagrams.len()
+            > 0
             || self.lookups.has_unsent()
     }
 
@@ -321,7 +336,8 @@ impl Transport {
     fn after_write(&mut self, now: Time, conn: ConnId, progressed: bool, wire: &mut impl Wire) {
         let connection = &mut self.connections[conn];
         let closing = connection.phase == Phase::Closing;
-        if closing && mem::take(&mut connection.paused) {
+        if closing && connection.is_paused() {
+            (connection.paused, connection.hold) = (false, Hold::None);
             wire.resume(conn);
         }
         if connection.blocked {

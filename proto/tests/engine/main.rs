@@ -7,6 +7,7 @@ mod datagrams;
 mod framing;
 mod lifecycle;
 mod names;
+mod pausing;
 mod rig;
 mod saving;
 mod shares;

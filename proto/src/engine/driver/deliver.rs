@@ -4,7 +4,7 @@ use core::mem;
 use core::net::SocketAddr;
 
 use super::Engine;
-use crate::engine::connection::Phase;
+use crate::engine::connection::{Hold, Phase};
 use crate::engine::framing::{Codec, Content, Frame};
 use crate::engine::transport::Notice;
 use crate::engine::{
@@ -12,18 +12,35 @@ use crate::engine::{
 };
 
 impl<M: Machine> Engine<M> {
-    pub(super) fn resume_drained(&mut self, wire: &mut impl Wire) {
+    pub(super) fn resume_connections(&mut self, wire: &mut impl Wire) {
+        // Those that this input resumes wait for the next turn.
+        for _ in 0..self.transport.resumed.len() {
+            let Some(conn) = self.transport.resumed.pop_front() else { break };
+            if let Some(connection) = self.transport.connections.get_mut(conn)
+                && connection.hold == Hold::Lifting
+            {
+                connection.hold = Hold::None;
+                self.read_again(conn, wire);
+            }
+        }
         while let Some(conn) = self.transport.drained.pop_front() {
             let Some(connection) = self.transport.open_mut(conn) else { continue };
             // Input goes first, or a machine that always fills its room would never read again.
             if mem::take(&mut connection.paused) {
-                wire.resume(conn);
-                self.receive(self.now, conn, &[]);
+                self.read_again(conn, wire);
             }
             // That input may have closed it, or handed it over.
             if let Some(service) = self.transport.open(conn).map(|it| it.service) {
                 self.deliver(service, Input::Drained { conn });
             }
+        }
+    }
+
+    fn read_again(&mut self, conn: ConnId, wire: &mut impl Wire) {
+        wire.resume(conn);
+        self.receive(self.now, conn, &[]);
+        if self.transport.open(conn).is_some_and(|connection| connection.peer_finished) {
+            self.end_of_input(self.now, conn);
         }
     }
 
@@ -42,6 +59,9 @@ impl<M: Machine> Engine<M> {
         while !rest.is_empty()
             && let Some(connection) = self.transport.reading_mut(conn)
         {
+            if connection.hold != Hold::None {
+                break;
+            }
             if connection.paused || (connection.limits.pause_reading && connection.room() == 0) {
                 connection.paused = true;
                 break;
@@ -50,6 +70,7 @@ impl<M: Machine> Engine<M> {
             let max = connection.limits.max_message;
             match connection.codec.decode(rest, max, &mut decoded) {
                 Ok(Some(Frame { content, len })) => {
+                    connection.incomplete_since = None;
                     match content {
                         Content::Message(payload) => {
                             self.deliver(service, Input::Message { conn, payload })
@@ -60,7 +81,10 @@ impl<M: Machine> Engine<M> {
                     }
                     rest = &rest[len..];
                 }
-                Ok(None) => break,
+                Ok(None) => {
+                    connection.incomplete_since.get_or_insert(self.now);
+                    break;
+                }
                 Err(why) => self.close_with_last_words(conn, why),
             }
         }
@@ -89,6 +113,7 @@ impl<M: Machine> Engine<M> {
         let giver = mem::replace(&mut connection.service, service);
         (connection.codec, connection.limits) = (Codec::new(framing), limits);
         connection.owed_drained |= connection.room() == 0;
+        self.transport.resume_input(conn);
         self.tell(giver, Input::Closed { conn, why: CloseReason::HandedOver });
         self.tell(service, Input::Opened { conn, peer: canonical(peer) });
     }

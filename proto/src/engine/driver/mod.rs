@@ -150,7 +150,7 @@ impl<M: Machine> Engine<M> {
         self.transport.stats.bytes_in += bytes.len() as u64;
         let Some(connection) = self.transport.reading_mut(conn) else { return };
         // Holds for a loop that does not ask `wants_input`, too.
-        if connection.paused && connection.held.len() > connection.limits.max_backlog {
+        if connection.is_paused() && connection.held.len() > connection.limits.max_backlog {
             self.transport.abort(conn, CloseReason::Overflow);
             return self.settle();
         }
@@ -189,6 +189,8 @@ impl<M: Machine> Engine<M> {
         let Some(connection) = self.transport.connections.get_mut(conn) else { return };
         connection.peer_finished = true;
         match connection.phase {
+            // It comes after the input that waits.
+            Phase::Open if connection.is_paused() => {}
             Phase::Open => self.close_with_last_words(conn, CloseReason::PeerClosed),
             Phase::Closing => {}
             _ => self.broken(now, conn),
@@ -245,7 +247,7 @@ impl<M: Machine> Engine<M> {
         while let Some(name) = self.transport.lookups.pop_overdue(self.now) {
             self.resolved(self.now, &name, &[]);
         }
-        self.resume_drained(wire);
+        self.resume_connections(wire);
         let stuck = self.fire_timer();
         self.transport.transmit(self.now, wire);
         self.settle();
@@ -267,7 +269,7 @@ impl<M: Machine> Engine<M> {
     /// an answer that came in time must not lose to its timeout.
     pub fn flush_without_timers(&mut self, now: Time, wire: &mut impl Wire) {
         self.advance(now);
-        self.resume_drained(wire);
+        self.resume_connections(wire);
         self.transport.transmit(self.now, wire);
         self.settle();
     }
