@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use oudler_proto::bundle::{self, Bundle, Command, Parts};
-use oudler_proto::engine::{Endpoint, Engine, Framing, Machine, Seed, Service};
+use oudler_proto::bundle::{self, Bundle, Command, Event, Parts};
+use oudler_proto::engine::{Endpoint, Engine, Framing, Machine, Seed, Service, Time};
 use oudler_proto::feed::demo::{Tag, TagConfig};
 use oudler_proto::feed::{Replica, ReplicaConfig};
 use oudler_proto::ogc::{Game, Registry};
-use oudler_proto::sim::{Host, Probe, World};
+use oudler_proto::sim::{Host, Probe, Recorder, World};
 use oudler_proto::{feed, tarot, web};
 
 const MOMENT: Duration = Duration::from_millis(200);
@@ -76,4 +76,20 @@ fn a_visitor_of_the_web_port_sets_no_timer_for_a_recount() {
     world.reset_connections(visitor);
     world.run_for(MOMENT);
     assert_eq!(world.machine(server).deadline(), None);
+}
+
+#[test]
+fn the_wall_clock_is_read_again_only_when_a_visitor_finds_it_old() {
+    let web = Some(web::Server::new(Default::default()));
+    let mut engine = Engine::new(Bundle::new(Parts { web, ..Parts::default() }));
+    let asks = |engine: &mut Engine<Bundle>, millis| {
+        let (now, mut asks) = (Time::from(Duration::from_millis(millis)), 0);
+        engine.accept(now, bundle::WEB, ([10, 0, 0, 2], 5000).into(), web::FRAMING).unwrap();
+        let count = |event| asks += usize::from(matches!(event, Event::ReadWallClock));
+        Recorder::default().settle(now, engine, count);
+        asks
+    };
+    assert_eq!(asks(&mut engine, 0), 0);
+    engine.command(Time::ZERO, Command::WallClock(Duration::from_secs(1_800_000_000)));
+    assert_eq!([900, 1000, 3000].map(|millis| asks(&mut engine, millis)), [0, 1, 0]);
 }

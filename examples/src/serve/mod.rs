@@ -36,6 +36,7 @@ pub fn run() -> anyhow::Result<()> {
     let listeners = listen::open(&mut node, options)?;
     let mut writers = stores?.start(options, &node.handle())?;
     let handle = node.handle();
+    handle.answer(web::wall_clock());
     let reply = move |command| handle.answer(Command::Tarot(command));
     let workers = tarot::serve::Workers::start(&options.tarot, reply)?;
 
@@ -50,6 +51,7 @@ pub fn run() -> anyhow::Result<()> {
         Some(Event::Feed(_)) => {}
         Some(Event::Web(query)) => answer(&query, control),
         Some(Event::Monitor(query)) => monitor::answer(&query, control),
+        Some(Event::ReadWallClock) => control.command(web::wall_clock()),
     });
     let saved = writers.finish();
     served.and(saved)

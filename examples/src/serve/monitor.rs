@@ -112,6 +112,7 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
         }
         counters {
             requests: "Requests, upgrades included",
+            delayed: "Requests that waited for their address's rate",
             refused: "Requests and connections refused",
         }
     );

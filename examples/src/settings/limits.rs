@@ -119,6 +119,6 @@ trees! {
         rewind max_entities
     } except { budget scale bounds first_id view view_margin cell_size };
 
-    web::Config { connections requests max_request max_response timeout }
+    web::Config { connections requests queries max_request max_response timeout idle_timeout }
         except { assets upgrades allowed_origins proxies };
 }

@@ -4,7 +4,9 @@ mod assets;
 mod games;
 mod wish;
 
-use oudler_runtimes::proto::bundle;
+use std::time::SystemTime;
+
+use oudler_runtimes::proto::bundle::{self, Command};
 use oudler_runtimes::proto::engine::{Payload, Service, Trust};
 use oudler_runtimes::proto::ogc::Registry;
 use oudler_runtimes::proto::web::{Config, PORT, Query, Response, Server, Upgrade};
@@ -58,6 +60,11 @@ pub fn answer(query: &Query, registry: Option<&Registry>) -> Response {
         ("/games.json", Some(registry)) => games::list(query, registry),
         _ => Response::not_found(),
     }
+}
+
+/// Gives the web port and the monitor the time for their `Date` headers.
+pub fn wall_clock() -> Command {
+    Command::WallClock(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
 /// Anything else could never equal what a browser sends.

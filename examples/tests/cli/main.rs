@@ -2,6 +2,7 @@
 
 mod feed;
 mod harness;
+mod http;
 mod ogc;
 mod serve;
 mod settings;

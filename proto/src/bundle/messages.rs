@@ -1,6 +1,7 @@
 //! What passes between the bundle and the application.
 
 use core::fmt;
+use core::time::Duration;
 
 use crate::engine::Service;
 use crate::feed::demo::Tag;
@@ -28,6 +29,8 @@ pub enum Command {
     Web(web::Answer),
     /// For the monitor.
     Monitor(web::Answer),
+    /// The time since the Unix epoch, with which the web port and the monitor date their answers.
+    WallClock(Duration),
 }
 
 impl fmt::Debug for Command {
@@ -38,6 +41,7 @@ impl fmt::Debug for Command {
             Command::Tarot(command) => command.fmt(f),
             Command::Feed(_) => f.write_str("Feed(..)"),
             Command::Web(answer) | Command::Monitor(answer) => answer.fmt(f),
+            Command::WallClock(wall) => write!(f, "WallClock({wall:?})"),
         }
     }
 }
@@ -58,4 +62,7 @@ pub enum Event {
     Web(web::Query),
     /// From the monitor.
     Monitor(web::Query),
+    /// Asks for another [`Command::WallClock`], as the clock may have been set since the last. It
+    /// comes only after a first one, while HTTP is being served, and at most once a second.
+    ReadWallClock,
 }

@@ -23,6 +23,8 @@
 mod adverts;
 mod messages;
 
+use core::time::Duration;
+
 use self::adverts::Adverts;
 pub use self::messages::{Command, Event};
 use crate::engine::{Child, Input, Machine, Outbox, Service, Time};
@@ -42,6 +44,8 @@ pub const WEB: Service = Service(4);
 pub const ANNOUNCER: Service = Service(5);
 /// The listener for the operator's own HTTP requests.
 pub const MONITOR: Service = Service(6);
+
+const WALL_CLOCK_LIFE: Duration = Duration::from_secs(1);
 
 /// The machines of a [`Bundle`]. Any may be missing.
 #[derive(Default)]
@@ -69,6 +73,8 @@ pub struct Bundle {
     web: Option<Child<web::Server>>,
     monitor: Option<Child<web::Server>>,
     adverts: Adverts,
+    /// When the last reading of the wall clock becomes too old. None while one is awaited.
+    wall_clock_expiry: Option<Time>,
 }
 
 type Out<'a> = Outbox<'a, Event>;
@@ -84,6 +90,7 @@ impl Bundle {
             web: web.map(|machine| Child::serving(WEB, machine)),
             monitor: monitor.map(|machine| Child::serving(MONITOR, machine)),
             adverts: Adverts::default(),
+            wall_clock_expiry: None,
         }
     }
 
@@ -116,6 +123,13 @@ impl Bundle {
             WEB => pass(&mut self.web, now, input, out, Event::Web),
             MONITOR => pass(&mut self.monitor, now, input, out, Event::Monitor),
             _ => {}
+        }
+    }
+
+    fn set_wall_clock(&mut self, now: Time, wall: Duration, out: &mut Out<'_>) {
+        self.wall_clock_expiry = Some(now + WALL_CLOCK_LIFE);
+        for part in [&mut self.web, &mut self.monitor].into_iter().flatten() {
+            part.with(out, |server, _| server.set_wall_clock(now, wall));
         }
     }
 
@@ -152,6 +166,11 @@ impl Machine for Bundle {
     type Event = Event;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        if matches!(out.service(), WEB | MONITOR)
+            && self.wall_clock_expiry.take_if(|expiry| *expiry <= now).is_some()
+        {
+            out.emit(Event::ReadWallClock);
+        }
         self.counting_players(now, |bundle| match input {
             Input::Timer | Input::Stop => {
                 for service in [OGC, ANNOUNCER, TAROT, FEED, WEB, MONITOR] {
@@ -176,6 +195,7 @@ impl Machine for Bundle {
             Command::Feed(it) => order(&mut bundle.feed, now, it, out, Event::Feed),
             Command::Web(it) => order(&mut bundle.web, now, it, out, Event::Web),
             Command::Monitor(it) => order(&mut bundle.monitor, now, it, out, Event::Monitor),
+            Command::WallClock(wall) => bundle.set_wall_clock(now, wall, out),
         });
     }
 

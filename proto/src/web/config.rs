@@ -19,16 +19,22 @@ pub struct Config {
     /// The reverse proxies whose `X-Forwarded-For` is believed, so that limits fall on the client
     /// behind them. By default, loopback.
     pub proxies: Trust,
-    /// How many HTTP connections are let in. An upgraded one counts for its new service instead.
+    /// How many HTTP connections are let in. An upgraded one counts for its new service instead,
+    /// and a proxy's for the client of its latest request.
     pub connections: ConnectionCaps,
-    /// The requests that one untrusted IPv4 address or IPv6 /64 may make.
+    /// The requests that one untrusted IPv4 address or IPv6 /64 may make. Any more wait their turn.
     pub requests: Rate,
+    /// How many of those may be [queries](super::Query), which cost more than a file.
+    pub queries: Rate,
     /// The longest head of a request, in bytes. No request may have a body.
     pub max_request: usize,
     /// The largest backlog of answers, in bytes, and so the largest answer.
     pub max_response: usize,
-    /// How long a connection may take to send its next whole request, and the parent to answer it.
+    /// How long a request may take to arrive, then wait for its turn, then wait for the parent.
     pub timeout: Duration,
+    /// How long a connection is kept with no request. After `timeout`, it gives way to one for which
+    /// there is no other room.
+    pub idle_timeout: Duration,
 }
 
 impl Default for Config {
@@ -38,11 +44,15 @@ impl Default for Config {
             upgrades: Vec::new(),
             allowed_origins: Vec::new(),
             proxies: Trust::default(),
-            connections: ConnectionCaps { total: 4096, per_address: 128, ..Default::default() },
-            requests: Rate::new(500, 50),
+            connections: ConnectionCaps::default(),
+            // A hundred people may open a page of forty files at once.
+            requests: Rate::new(4000, 500),
+            queries: Rate::new(200, 100),
             max_request: 16 << 10,
             max_response: 4 << 20,
             timeout: Duration::from_secs(10),
+            // Scrapers and proxies come back, or hang up, after a minute.
+            idle_timeout: Duration::from_secs(75),
         }
     }
 }

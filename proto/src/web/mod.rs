@@ -20,12 +20,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod authority;
 mod budgets;
 mod config;
 mod query;
 mod request;
 mod response;
+mod routes;
 mod server;
+mod visitors;
 
 pub use config::{Asset, Config, Upgrade};
 pub use query::{Answer, Query};

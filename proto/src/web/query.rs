@@ -16,7 +16,7 @@ pub struct Query {
     pub path: String,
     /// What followed the `?`, as it was sent.
     pub query: String,
-    /// The `Host` header: how the client named this server.
+    /// How the client named this server: its `Host` header, unless its target names a host.
     pub host: String,
 }
 

@@ -2,7 +2,10 @@
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
+use core::time::Duration;
+use std::time::UNIX_EPOCH;
 
+use httpdate::HttpDate;
 /// An HTTP status.
 pub use tungstenite::http::StatusCode as Status;
 
@@ -15,6 +18,8 @@ const SAFETY_HEADERS: &str = "Content-Security-Policy: default-src 'none'; scrip
     X-Content-Type-Options: nosniff\r\n\
     Referrer-Policy: no-referrer\r\n\
     Cache-Control: no-cache\r\n";
+/// From then on, no date can be written.
+const YEAR_10000: Duration = Duration::from_secs(253_402_300_800);
 
 /// What a request gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,37 +52,60 @@ impl Response {
 
 /// How a request wants its answer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Manner {
+pub(super) struct ResponseOptions {
     pub head_only: bool,
     pub keep_alive: bool,
     pub cross_origin: bool,
     pub tag: Option<u64>,
 }
 
-impl Encode for (&Response, Manner) {
+/// The `Date` header of a time since the Unix epoch. A server that has no clock sends none.
+#[derive(Clone, Copy)]
+pub(super) struct DateHeader(pub Option<Duration>);
+
+impl Encode for DateHeader {
     fn encode(&self, buf: &mut Vec<u8>) {
-        let (Response { status, content_type, body }, manner) = self;
+        if let Some(wall) = self.0.filter(|&wall| wall < YEAR_10000) {
+            format_args!("Date: {}\r\n", HttpDate::from(UNIX_EPOCH + wall)).encode(buf);
+        }
+    }
+}
+
+impl Encode for (&Response, ResponseOptions, DateHeader) {
+    fn encode(&self, buf: &mut Vec<u8>) {
+        let (Response { status, content_type, body }, options, date) = self;
         let len = body.len();
         format_args!(
             "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {len}\r\n"
         )
         .encode(buf);
+        date.encode(buf);
         SAFETY_HEADERS.encode(buf);
-        if let Some(tag) = manner.tag {
+        status_headers(*status).encode(buf);
+        if let Some(tag) = options.tag {
             format_args!("ETag: \"{tag:x}\"\r\n").encode(buf);
         }
-        if manner.cross_origin {
+        if options.cross_origin {
             "Access-Control-Allow-Origin: *\r\nVary: Origin\r\n".encode(buf);
         }
-        if *status == Status::METHOD_NOT_ALLOWED {
-            "Allow: GET, HEAD\r\n".encode(buf);
-        }
-        if !manner.keep_alive {
+        if !options.keep_alive {
             "Connection: close\r\n".encode(buf);
         }
         "\r\n".encode(buf);
-        if !manner.head_only && *status != Status::NOT_MODIFIED {
+        if !options.head_only && *status != Status::NOT_MODIFIED {
             body.encode(buf);
         }
+    }
+}
+
+/// What tells a client how to do better.
+fn status_headers(status: Status) -> &'static str {
+    match status {
+        Status::METHOD_NOT_ALLOWED => "Allow: GET, HEAD\r\n",
+        Status::UPGRADE_REQUIRED => {
+            "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nConnection: Upgrade\r\n"
+        }
+        Status::TOO_MANY_REQUESTS | Status::SERVICE_UNAVAILABLE => "Retry-After: 5\r\n",
+        _ => "",
     }
 }

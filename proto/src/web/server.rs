@@ -1,32 +1,36 @@
 //! The machine behind the web port.
 
 use alloc::collections::VecDeque;
-use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
+use core::time::Duration;
 
-use siphasher::sip::SipHasher13;
-
-use super::budgets::Budgets;
+use super::budgets::RateLimiter;
 use super::request::Request;
-use super::response::Manner;
-use super::{Answer, Asset, Config, MAX_HEADERS, Query, Response, Status};
+use super::response::{DateHeader, ResponseOptions};
+use super::routes::{Action, Routes};
+use super::visitors::{State, Visitor, Visitors};
+use super::{Answer, Config, MAX_HEADERS, Query, Response, Status};
 use crate::engine::{
-    CloseReason, ConnId, ConnMap, ConnectionCaps, Framing, Gate, Input, Limits, Machine, Outbox,
+    CloseReason, ConnId, ConnectionCaps, Encode, Framing, Input, Limits, Machine, Outbox,
     Printable, Time, Timers,
 };
+
+/// With this much unread, a connection's next request waits, and the bytes count for its address.
+const HIGH_WATER: usize = 16 << 10;
 
 /// Serves assets, passes other paths to its parent, and upgrades WebSockets.
 #[derive(Debug)]
 pub struct Server {
     config: Config,
-    /// Each asset's entity tag.
-    tags: Vec<u64>,
-    gate: Gate,
-    visitors: ConnMap<Visitor>,
+    routes: Routes,
+    visitors: Visitors,
     timers: Timers<ConnId>,
     /// The parent is asked one of these a turn, as an answer may take it a while.
     queries: VecDeque<Query>,
-    budgets: Budgets,
+    rates: RateLimiter,
+    /// A moment on both clocks.
+    clocks: Option<(Time, Duration)>,
+    latest: Time,
     stats: Stats,
 }
 
@@ -38,17 +42,10 @@ pub struct Stats {
     pub connections: usize,
     /// The requests so far, upgrades included.
     pub requests: u64,
+    /// The requests so far that had to wait for their address's rate.
+    pub delayed: u64,
     /// The requests and connections so far that were refused.
     pub refused: u64,
-}
-
-#[derive(Debug)]
-struct Visitor {
-    peer: SocketAddr,
-    /// Who made the latest request, which behind a proxy is not the peer.
-    client: IpAddr,
-    /// Set while the parent owes an answer.
-    awaiting: Option<Manner>,
 }
 
 type Out<'a> = Outbox<'a, Query>;
@@ -58,15 +55,22 @@ impl Server {
     pub fn new(config: Config) -> Server {
         let trust = config.connections.trust.union(&config.proxies);
         Server {
-            tags: config.assets.iter().map(|asset| SipHasher13::new().hash(asset.body)).collect(),
-            gate: Gate::new(ConnectionCaps { trust, ..config.connections }),
-            visitors: ConnMap::new(),
+            routes: Routes::new(&config.assets),
+            visitors: Visitors::new(ConnectionCaps { trust, ..config.connections }),
             timers: Timers::default(),
             queries: VecDeque::new(),
-            budgets: Budgets::default(),
+            rates: RateLimiter::default(),
+            clocks: None,
+            latest: Time::ZERO,
             stats: Stats::default(),
             config,
         }
+    }
+
+    /// Says that at `now` it is `wall` since the Unix epoch. From then on, each answer has a `Date`.
+    /// Say it again whenever the wall clock may have been set.
+    pub fn set_wall_clock(&mut self, now: Time, wall: Duration) {
+        (self.latest, self.clocks) = (now, Some((now, wall)));
     }
 
     /// Its counts.
@@ -74,151 +78,208 @@ impl Server {
         Stats { connections: self.visitors.len(), ..self.stats }
     }
 
-    fn admit(&mut self, now: Time, conn: ConnId, peer: SocketAddr, out: &mut Out<'_>) {
-        if let Err(refusal) = self.gate.admit(peer.ip()) {
-            let response = Response::refusal(Status::SERVICE_UNAVAILABLE, refusal);
-            return self.refuse(conn, peer.ip(), &response, out);
-        }
+    fn open(&mut self, now: Time, conn: ConnId, peer: SocketAddr, out: &mut Out<'_>) {
         let (max_message, max_backlog) = (self.config.max_request, self.config.max_response);
-        out.set_limits(conn, Limits { max_message, max_backlog, ..Limits::default() });
-        self.visitors.insert(conn, Visitor { peer, client: peer.ip(), awaiting: None });
-        self.timers.set(conn, now + self.config.timeout);
+        let high_water = HIGH_WATER;
+        out.set_limits(conn, Limits { max_message, max_backlog, high_water, ..Limits::default() });
+        let (options, state) = (ResponseOptions::default(), State::Ready { since: now });
+        if self.admit(now, conn, Visitor { peer, client: peer.ip(), options, state }, out) {
+            self.await_request(now, conn, out);
+        }
     }
 
-    fn serve(
+    /// Counts a connection for its client, or refuses it.
+    fn admit(&mut self, now: Time, conn: ConnId, visitor: Visitor, out: &mut Out<'_>) -> bool {
+        let Visitor { client, options, .. } = visitor;
+        let admitted = self.visitors.admit(conn, visitor, |idle| out.close(idle));
+        if let Err(cause) = admitted {
+            let refusal = Response::refusal(Status::SERVICE_UNAVAILABLE, cause);
+            self.send_refusal(now, conn, client, (&refusal, options), out);
+        }
+        admitted.is_ok()
+    }
+
+    fn receive(
         &mut self,
         now: Time,
         conn: ConnId,
         head: &[u8],
         out: &mut Out<'_>,
     ) -> Result<(), Response> {
-        let refuse = |status, cause| Response::refusal(status, cause);
-        let Some(&mut Visitor { peer, ref mut awaiting, .. }) = self.visitors.get_mut(conn) else {
+        let Some(&Visitor { peer, client: counted, .. }) = self.visitors.get(conn) else {
             return Ok(());
         };
-        if let Some(manner) = awaiting {
-            // Answers must keep their order, so the one that is owed is the last. A client that
-            // pipelined asks again for the rest.
-            manner.keep_alive = false;
-            return Ok(());
-        }
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let request = Request::parse(head, &mut headers).ok_or_else(not_http)?;
-        let client = request.client(peer.ip(), &self.config.proxies);
-        let client = client
-            .ok_or_else(|| refuse(Status::BAD_REQUEST, "X-Forwarded-For holds no address"))?;
-        self.visitors[conn].client = client;
-        let is_trusted = self.config.connections.trust.contains(client);
-        if !is_trusted && !self.budgets.take(now, client, self.config.requests) {
-            return Err(refuse(Status::TOO_MANY_REQUESTS, "too many requests from your address"));
-        }
-        if !matches!(request.method, "GET" | "HEAD") {
-            return Err(refuse(Status::METHOD_NOT_ALLOWED, "only GET and HEAD are served"));
-        }
-        if request.has_body() {
-            return Err(refuse(Status::PAYLOAD_TOO_LARGE, "a request may have no body"));
-        }
-        if request.wants_websocket() {
-            return self.upgrade(conn, SocketAddr::new(client, peer.port()), &request, out);
-        }
-        self.fetch(now, conn, &request, out);
-        Ok(())
-    }
+        let (head_only, keep_alive) = (request.is_head(), request.keeps_alive());
+        let mut options = ResponseOptions { head_only, keep_alive, ..Default::default() };
+        let action = self.routes.route(conn, &request, &self.config, &mut options);
+        self.visitors.set_options(conn, options);
 
-    fn upgrade(
-        &self,
-        conn: ConnId,
-        client: SocketAddr,
-        request: &Request<'_>,
-        out: &mut Out<'_>,
-    ) -> Result<(), Response> {
-        let upgrade = self.config.upgrades.iter().find(|upgrade| upgrade.path == request.path);
-        let upgrade = upgrade.ok_or_else(Response::not_found)?;
-        if !request.is_from_allowed_origin(&self.config.allowed_origins) {
-            return Err(Response::refusal(
-                Status::FORBIDDEN,
-                "pages of that origin may not connect",
-            ));
-        }
-        let broken =
-            || Response::refusal(Status::BAD_REQUEST, "not a WebSocket handshake of version 13");
-        out.send(conn, request.upgrade_response().ok_or_else(broken)?);
-        out.hand_over(conn, upgrade.service, Framing::WebSocket(upgrade.payload), client);
-        Ok(())
-    }
-
-    fn fetch(&mut self, now: Time, conn: ConnId, request: &Request<'_>, out: &mut Out<'_>) {
-        let manner = Manner {
-            head_only: request.method == "HEAD",
-            keep_alive: request.keeps_alive(),
-            cross_origin: request.origin().is_some()
-                && request.is_from_allowed_origin(&self.config.allowed_origins),
-            tag: None,
-        };
-        match self
-            .config
-            .assets
-            .iter()
-            .zip(&self.tags)
-            .find(|(asset, _)| asset.path == request.path)
+        let client = request.client(peer.ip(), &self.config.proxies)?;
+        if client != counted
+            && let Some(visitor) = self.visitors.remove(conn)
+            && !self.admit(now, conn, Visitor { client, ..visitor }, out)
         {
-            Some((&Asset { content_type, body, .. }, &tag)) => {
-                let status = if request.is_cached(tag) { Status::NOT_MODIFIED } else { Status::OK };
-                let response = Response { status, content_type, body: body.into() };
-                self.respond(now, conn, &response, Manner { tag: Some(tag), ..manner }, out);
-            }
-            None => {
-                self.visitors[conn].awaiting = Some(manner);
+            return Ok(());
+        }
+        let action = action?;
+        let turn = self.reserve_turn(now, client, &action)?;
+        if turn <= now {
+            self.perform(now, conn, action, out);
+        } else {
+            self.stats.delayed += 1;
+            self.visitors.set_state(conn, State::Delayed(action.into()));
+            self.timers.set(conn, turn);
+            out.pause_input(conn);
+        }
+        Ok(())
+    }
+
+    fn reserve_turn(&mut self, now: Time, client: IpAddr, it: &Action) -> Result<Time, Response> {
+        if self.config.connections.trust.contains(client) {
+            return Ok(now);
+        }
+        let turn = self.rates.reserve(now, client, matches!(it, Action::Ask(_)), &self.config);
+        turn.ok_or_else(|| too_many("too many requests from your address"))
+    }
+
+    fn perform(&mut self, now: Time, conn: ConnId, action: Action, out: &mut Out<'_>) {
+        match action {
+            Action::Respond(response) => self.respond(now, conn, &response, out),
+            Action::Ask(query) => {
+                self.visitors.set_state(conn, State::Asking);
                 self.timers.set(conn, now + self.config.timeout);
-                let (path, query) = (request.path.into(), request.query.into());
-                let host = request.host().unwrap_or_default().into();
+                out.pause_input(conn);
                 // Those who left stay queued until their turn, which a flood could outrun.
                 if self.queries.len() > 2 * self.visitors.len() {
-                    self.queries.retain(|query| self.visitors.contains_key(query.conn));
+                    self.queries.retain(|query| self.visitors.get(query.conn).is_some());
                 }
-                self.queries.push_back(Query { conn, path, query, host });
+                self.queries.push_back(query);
+            }
+            Action::Upgrade(upgrade, mut head) => {
+                let Some(Visitor { peer, client, .. }) = self.visitors.remove(conn) else { return };
+                self.date(now).encode(&mut head);
+                "\r\n".encode(&mut head);
+                out.send(conn, head);
+                let client = SocketAddr::new(client, peer.port());
+                out.hand_over(conn, upgrade.service, Framing::WebSocket(upgrade.payload), client);
             }
         }
     }
 
-    fn respond(
-        &mut self,
-        now: Time,
-        conn: ConnId,
-        response: &Response,
-        manner: Manner,
-        out: &mut Out<'_>,
-    ) {
-        out.send(conn, (response, manner));
-        if manner.keep_alive {
-            self.timers.set(conn, now + self.config.timeout);
+    fn ask_parent(&mut self, now: Time, out: &mut Out<'_>) {
+        while let Some(query) = self.queries.pop_front() {
+            let Some(&Visitor { client, .. }) = self.visitors.get(query.conn) else { continue };
+            let is_trusted = self.config.connections.trust.contains(client);
+            if is_trusted || self.visitors.has_room_for_answer(client) {
+                return out.emit(query);
+            }
+            self.refuse(now, query.conn, &too_many("your address has too much left to read"), out);
+        }
+    }
+
+    fn respond(&mut self, now: Time, conn: ConnId, response: &Response, out: &mut Out<'_>) {
+        let Some(&Visitor { options, .. }) = self.visitors.get(conn) else { return };
+        out.send(conn, (response, options, self.date(now)));
+        if out.room(conn) > 0 {
+            return self.finish_answer(now, conn, out);
+        }
+        // The engine ends a connection that takes nothing.
+        self.timers.cancel(conn);
+        self.visitors.set_state(conn, State::Sending { bytes: out.backlog(conn) });
+        out.pause_input(conn);
+    }
+
+    fn finish_answer(&mut self, now: Time, conn: ConnId, out: &mut Out<'_>) {
+        if self.visitors.get(conn).is_some_and(|visitor| visitor.options.keep_alive) {
+            self.await_request(now, conn, out);
         } else {
+            self.visitors.remove(conn);
             out.close(conn);
         }
     }
 
-    fn refuse(&mut self, conn: ConnId, client: IpAddr, refusal: &Response, out: &mut Out<'_>) {
+    fn await_request(&mut self, now: Time, conn: ConnId, out: &mut Out<'_>) {
+        self.visitors.set_options(conn, ResponseOptions::default());
+        self.visitors.set_state(conn, State::Ready { since: now });
+        self.timers.set(conn, now + self.config.timeout.min(self.config.idle_timeout));
+        out.resume_input(conn);
+    }
+
+    fn expire(&mut self, now: Time, conn: ConnId, out: &mut Out<'_>) {
+        if self.visitors.get(conn).is_none() {
+            return;
+        }
+        match self.visitors.set_state(conn, State::Ready { since: now }) {
+            State::Ready { since } | State::Idle { since } => {
+                self.check_idle(now, conn, since, out)
+            }
+            State::Delayed(action) => self.perform(now, conn, *action, out),
+            State::Asking | State::Sending { .. } => {
+                let late = Response::refusal(Status::SERVICE_UNAVAILABLE, "no answer came in time");
+                self.refuse(now, conn, &late, out);
+            }
+        }
+    }
+
+    /// A machine hears only whole requests, so it looks once in each timeout for one that has begun.
+    fn check_idle(&mut self, now: Time, conn: ConnId, since: Time, out: &mut Out<'_>) {
+        let Config { timeout, idle_timeout, .. } = self.config;
+        let began = out.incomplete_since(conn);
+        let end = began.map_or(since + idle_timeout, |began| began + timeout);
+        if now < end {
+            self.visitors.set_state(conn, State::Idle { since });
+            self.timers.set(conn, end.min(now + timeout));
+        } else if began.is_some() {
+            let late = Response::refusal(Status::REQUEST_TIMEOUT, "no whole request came in time");
+            self.refuse(now, conn, &late, out);
+        } else {
+            // Whatever was said now would pass for the answer to a request that is on its way.
+            self.visitors.remove(conn);
+            out.close(conn);
+        }
+    }
+
+    fn refuse(&mut self, now: Time, conn: ConnId, refusal: &Response, out: &mut Out<'_>) {
+        if let Some(Visitor { client, options, .. }) = self.visitors.remove(conn) {
+            self.send_refusal(now, conn, client, (refusal, options), out);
+        }
+    }
+
+    fn send_refusal(
+        &mut self,
+        now: Time,
+        conn: ConnId,
+        client: IpAddr,
+        (refusal, options): (&Response, ResponseOptions),
+        out: &mut Out<'_>,
+    ) {
         self.stats.refused += 1;
         log::info!("web: refused {client}: {}", Printable(refusal.body.trim_ascii()));
-        out.send(conn, (refusal, Manner::default()));
+        let options = ResponseOptions { keep_alive: false, tag: None, ..options };
+        out.send(conn, (refusal, options, self.date(now)));
         out.close(conn);
     }
 
-    fn part(&mut self, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {
-        let last_words = match why {
-            CloseReason::TooLong => Some(Response::refusal(
-                Status::REQUEST_HEADER_FIELDS_TOO_LARGE,
-                "the request is too long",
-            )),
-            CloseReason::Malformed => Some(not_http()),
-            _ => None,
-        };
+    fn part(&mut self, now: Time, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {
         self.timers.cancel(conn);
-        let Some(visitor) = self.visitors.remove(conn) else { return };
-        self.gate.release(visitor.peer.ip());
-        if let Some(refusal) = last_words {
-            self.refuse(conn, visitor.client, &refusal, out);
-        }
+        let too_long = |status| Response::refusal(status, "the request is too long");
+        let last_words = match why {
+            CloseReason::TooLong => too_long(Status::REQUEST_HEADER_FIELDS_TOO_LARGE),
+            CloseReason::TargetTooLong => too_long(Status::URI_TOO_LONG),
+            CloseReason::Malformed => not_http(),
+            _ => return drop(self.visitors.remove(conn)),
+        };
+        self.refuse(now, conn, &last_words, out);
+    }
+
+    fn date(&self, now: Time) -> DateHeader {
+        DateHeader(self.clocks.map(|(at, wall)| wall.saturating_add(now - at)))
+    }
+
+    fn state(&self, conn: ConnId) -> Option<&State> {
+        self.visitors.get(conn).map(|visitor| &visitor.state)
     }
 }
 
@@ -227,42 +288,53 @@ impl Machine for Server {
     type Event = Query;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        self.latest = now;
         match input {
-            Input::Opened { conn, peer } => self.admit(now, conn, peer, out),
+            Input::Opened { conn, peer } => self.open(now, conn, peer, out),
             Input::Message { conn, payload } => {
                 self.stats.requests += 1;
-                if let Err(refusal) = self.serve(now, conn, payload, out) {
-                    self.refuse(conn, self.visitors[conn].client, &refusal, out);
+                if let Err(refusal) = self.receive(now, conn, payload, out) {
+                    self.refuse(now, conn, &refusal, out);
                 }
             }
-            Input::Closed { conn, why } => self.part(conn, why, out),
+            // This may tell of an earlier answer, hence the look at its room.
+            Input::Drained { conn }
+                if matches!(self.state(conn), Some(State::Sending { .. }))
+                    && out.room(conn) > 0 =>
+            {
+                self.finish_answer(now, conn, out);
+            }
+            Input::Closed { conn, why } => self.part(now, conn, why, out),
             Input::Timer => {
                 while let Some(conn) = self.timers.pop_due(now) {
-                    let response =
-                        Response::refusal(Status::REQUEST_TIMEOUT, "no whole request came in time");
-                    self.respond(now, conn, &response, Manner::default(), out);
+                    self.expire(now, conn, out);
                 }
-                let mut queries = core::iter::from_fn(|| self.queries.pop_front());
-                let wanted = queries.find(|query| self.visitors.contains_key(query.conn));
-                wanted.into_iter().for_each(|query| out.emit(query));
+                self.ask_parent(now, out);
             }
             _ => {}
         }
     }
 
     fn command(&mut self, now: Time, Answer { conn, response }: Answer, out: &mut Out<'_>) {
-        if let Some(manner) =
-            self.visitors.get_mut(conn).and_then(|visitor| visitor.awaiting.take())
-        {
-            self.respond(now, conn, &response, manner, out);
+        self.latest = now;
+        if matches!(self.state(conn), Some(State::Asking)) {
+            self.respond(now, conn, &response, out);
         }
     }
 
     fn deadline(&self) -> Option<Time> {
         if self.queries.is_empty() { self.timers.deadline() } else { Some(Time::ZERO) }
     }
+
+    fn clock(&self) -> Time {
+        self.latest
+    }
 }
 
 fn not_http() -> Response {
     Response::refusal(Status::BAD_REQUEST, "this port speaks plain HTTP")
+}
+
+fn too_many(cause: &str) -> Response {
+    Response::refusal(Status::TOO_MANY_REQUESTS, cause)
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use oudler_proto::engine::{ConnectionCaps, Engine, Rate, Service, Time};
 use oudler_proto::sim::Recorder;
-use oudler_proto::web::{Answer, Config, FRAMING, Response, Server};
+use oudler_proto::web::{Config, FRAMING, Server};
 
-use crate::site::{Rig, get, upgrade};
+use crate::site::{Rig, get, statuses, upgrade};
 
 const STRANGER: &str = "192.0.2.1";
 const PROXY: &str = "127.0.0.1";
@@ -27,25 +27,21 @@ fn one_connection_gets_pages_and_answers_in_order() {
 }
 
 #[test]
-fn a_query_is_answered_though_another_request_comes_first() {
-    let (mut engine, mut wire, now) =
-        (Engine::new(Server::new(Config::default())), Recorder::default(), Time::ZERO);
-    let peer = "192.0.2.1:5000".parse().unwrap();
-    let conn = engine.accept(now, Service::MAIN, peer, FRAMING).unwrap();
-    engine.receive(now, conn, [get("/first", ""), get("/second", "")].concat().as_bytes());
-    let _ = engine.flush(now, &mut wire);
-    assert_eq!(engine.next_event().unwrap().path, "/first");
-    engine.command(now, Answer { conn, response: Response::json("[]".into()) });
-    wire.settle(now, &mut engine, |query| panic!("{query:?}"));
-    assert!(wire.written(conn).ends_with(b"Connection: close\r\n\r\n[]"));
-    assert_eq!(wire.finished, [conn]);
+fn pipelined_requests_are_all_answered_in_order() {
+    let mut rig = Rig::new(Config::default());
+    let conn = rig.connect(STRANGER);
+    let paths = ["/query?one", "/", "/missing", "/query?two"];
+    let answers = rig.ask(conn, &paths.map(|path| get(path, "")).concat());
+    assert_eq!(statuses(answers.as_bytes()), [200, 200, 404, 200]);
+    assert!(answers.contains("\r\n\r\noneHTTP") && answers.ends_with("two"));
+    assert_eq!(rig.wire.finished, []);
 }
 
 #[test]
 fn a_head_request_and_a_cached_page_get_no_body() {
     let mut rig = Rig::new(Config::default());
     let conn = rig.connect(STRANGER);
-    let head = rig.ask(conn, "HEAD / HTTP/1.1\r\n\r\n");
+    let head = rig.ask(conn, "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n");
     assert!(head.contains("Content-Length: 7\r\n") && head.ends_with("\r\n\r\n"));
     let tag = head.lines().find_map(|line| line.strip_prefix("ETag: ")).unwrap();
     let cached = rig.ask(conn, &get("/", &format!("if-none-match: W/{tag}\r\n")));
@@ -58,11 +54,12 @@ fn a_bad_request_is_refused_at_once_and_its_connection_closed() {
     let cases = [
         ("NICK ann\n".into(), 400),
         ("\x16\x03\x01\x02".into(), 400),
-        ("POST / HTTP/1.1\r\n\r\n".into(), 405),
+        ("POST / HTTP/1.1\r\nHost: a\r\n\r\n".into(), 405),
         (get("/", "Content-Length: 5\r\n"), 413),
         (get("/", "Transfer-Encoding: chunked\r\n"), 413),
         (get("/", &"A: b\r\n".repeat(100)), 431),
-        (format!("GET /{}", "a".repeat(17_000)), 431),
+        (format!("GET /{}", "a".repeat(17_000)), 414),
+        (get("/", &format!("A: {}\r\n", "b".repeat(17_000))), 431),
         (upgrade("/nowhere", ""), 404),
         (get("/text", "Upgrade: websocket\r\n"), 400),
     ];
@@ -74,14 +71,14 @@ fn a_bad_request_is_refused_at_once_and_its_connection_closed() {
 
 #[test]
 fn a_request_that_trickles_or_that_nobody_answers_times_out() {
-    for start in ["GET /".into(), get("/unanswered", "")] {
+    for (start, status) in [("GET /".into(), 408), (get("/unanswered", ""), 503)] {
         let mut rig = Rig::new(Config::default());
         let conn = rig.connect(STRANGER);
         assert_eq!(rig.ask(conn, &start), "");
         rig.now += Duration::from_secs(9);
         assert_eq!(rig.ask(conn, "G"), "");
         rig.now += Duration::from_secs(1);
-        assert!(rig.ask(conn, "").starts_with("HTTP/1.1 408"));
+        assert_eq!(statuses(&rig.exchange(conn, "")), [status]);
     }
 }
 
@@ -132,10 +129,13 @@ fn only_a_proxy_is_believed_about_who_is_asking() {
 fn the_rate_limit_falls_on_the_client_behind_a_proxy() {
     let mut rig = Rig::new(Config { requests: Rate::new(2, 1), ..Config::default() });
     let from = |ip: &str| get("/", &format!("X-Forwarded-For: {ip}\r\n"));
-    let clients = ["203.0.113.5", "203.0.113.5", "203.0.113.6", "203.0.113.5"];
-    assert_eq!(clients.map(|ip| rig.status(PROXY, &from(ip))), [200, 200, 200, 429]);
-    rig.now += Duration::from_secs(1);
-    assert_eq!(rig.status(PROXY, &from(clients[0])), 200);
+    let conns = ["203.0.113.5", "203.0.113.5", "203.0.113.5", "203.0.113.6"].map(|ip| {
+        let conn = rig.connect(PROXY);
+        (conn, !rig.ask(conn, &from(ip)).is_empty())
+    });
+    assert_eq!(conns.map(|(_, is_answered)| is_answered), [true, true, false, true]);
+    rig.wait(Duration::from_secs(1));
+    assert_eq!(statuses(rig.wire.written(conns[2].0)), [200]);
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 use std::convert::Infallible;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use oudler_proto::engine::{Child, ConnId, Engine, Input, Machine, Outbox, Payload, Service, Time};
 use oudler_proto::sim::Recorder;
 use oudler_proto::web::{self, Answer, Asset, Config, Response, Server, Upgrade};
 
 const ECHO: Service = Service(1);
+/// The size of the answer at `/large`.
+pub const LARGE: usize = 500_000;
 
 pub struct Site {
     web: Child<Server>,
@@ -31,13 +34,15 @@ impl Site {
 }
 
 impl Machine for Site {
-    type Command = Infallible;
+    /// The time since the Unix epoch.
+    type Command = Duration;
     type Event = Infallible;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Outbox<'_, Infallible>) {
         for query in self.web.handle(now, input, out).collect::<Vec<_>>() {
             let response = match query.path.as_str() {
                 "/query" => Response::json(query.query.into()),
+                "/large" => Response::json(vec![b' '; LARGE]),
                 "/unanswered" => continue,
                 _ => Response::not_found(),
             };
@@ -50,7 +55,9 @@ impl Machine for Site {
         }
     }
 
-    fn command(&mut self, _: Time, _: Infallible, _: &mut Outbox<'_, Infallible>) {}
+    fn command(&mut self, now: Time, wall: Duration, out: &mut Outbox<'_, Infallible>) {
+        self.web.with(out, |web, _| web.set_wall_clock(now, wall));
+    }
 
     fn deadline(&self) -> Option<Time> {
         self.web.deadline()
@@ -83,6 +90,15 @@ impl Rig {
         String::from_utf8(self.exchange(conn, request)).unwrap()
     }
 
+    /// Lets time pass, a tenth of a second at a time.
+    pub fn wait(&mut self, span: Duration) {
+        let end = self.now + span;
+        while self.now < end {
+            self.now = end.min(self.now + Duration::from_millis(100));
+            self.wire.settle(self.now, &mut self.engine, drop);
+        }
+    }
+
     /// The status that a request gets on a new connection.
     pub fn status(&mut self, ip: &str, request: &str) -> u16 {
         let conn = self.connect(ip);
@@ -99,4 +115,10 @@ pub fn upgrade(path: &str, headers: &str) -> String {
     let handshake = "Connection: keep-alive, Upgrade\r\nUpgrade: WebSocket\r\n\
         Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAECAwQFBgcICQoLDA0ODw==\r\n";
     get(path, &format!("{handshake}{headers}"))
+}
+
+/// The status of each answer in `output`.
+pub fn statuses(output: &[u8]) -> Vec<u16> {
+    let answers = str::from_utf8(output).unwrap().split("HTTP/1.1 ").skip(1);
+    answers.map(|answer| answer[..3].parse().unwrap()).collect()
 }

@@ -111,10 +111,7 @@ impl Codec {
                 (0..end, end)
             }
             #[cfg(feature = "web")]
-            Codec::Http => {
-                let end = http::request_len(input)?.unwrap_or(input.len() + 1);
-                (0..end, end)
-            }
+            Codec::Http => return http::decode(input, max),
             #[cfg(feature = "web")]
             Codec::WebSocket(socket) => return socket.decode(input, max, scratch),
         };

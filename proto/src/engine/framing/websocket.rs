@@ -28,6 +28,8 @@ pub(in crate::engine) struct WebSocket {
     /// A message of which only some fragments have come.
     partial: Option<Box<(Payload, Vec<u8>)>>,
     client: Option<Box<Client>>,
+    /// The code to close with, where the peer's last frame calls for more than its reason says.
+    close_code: Option<u16>,
 }
 
 #[derive(Debug)]
@@ -40,7 +42,7 @@ struct Client {
 
 impl WebSocket {
     pub fn server(payload: Payload) -> WebSocket {
-        WebSocket { payload, partial: None, client: None }
+        WebSocket { payload, partial: None, client: None, close_code: None }
     }
 
     pub(super) fn client(Target { host, path, payload, seed }: &Target, dial: u64) -> WebSocket {
@@ -76,7 +78,10 @@ impl WebSocket {
 
         scratch.clear();
         let content = match header.opcode {
-            OpCode::Control(Control::Close) => return Err(CloseReason::PeerClosed),
+            OpCode::Control(Control::Close) => {
+                append_unmasked(header.mask, bytes, scratch);
+                return Err(self.read_close(scratch));
+            }
             OpCode::Control(Control::Ping) => {
                 let pong = write_frame(OpCode::Control(Control::Pong), bytes, scratch);
                 apply_mask(header.mask, &mut scratch[pong]);
@@ -113,14 +118,9 @@ impl WebSocket {
     }
 
     pub fn close_frame(&mut self, why: CloseReason, buf: &mut Vec<u8>) -> Range<usize> {
-        let code = match why {
-            CloseReason::TooLong => CloseCode::Size,
-            CloseReason::Malformed => CloseCode::Protocol,
-            CloseReason::Stopping => CloseCode::Away,
-            _ => CloseCode::Normal,
-        };
+        let code = self.close_code.unwrap_or_else(|| close_code(why).into());
         let start = buf.len();
-        write_frame(OpCode::Control(Control::Close), &u16::from(code).to_be_bytes(), buf);
+        write_frame(OpCode::Control(Control::Close), &code.to_be_bytes(), buf);
         self.mask(start..buf.len(), buf)
     }
 
@@ -140,9 +140,38 @@ impl WebSocket {
         }
     }
 
-    fn finish_message<'a>(&self, kind: Payload, bytes: &'a [u8]) -> Result<&'a [u8], CloseReason> {
-        if kind == Payload::Text && str::from_utf8(bytes).is_err() {
+    /// A sound Close has its code echoed.
+    fn read_close(&mut self, payload: &[u8]) -> CloseReason {
+        let Some((&code, reason)) = payload.split_first_chunk() else {
+            return if payload.is_empty() {
+                CloseReason::PeerClosed
+            } else {
+                CloseReason::Malformed
+            };
+        };
+        // The others are unassigned, or stand for a close that had no frame.
+        let code @ (1000..=1003 | 1007..=1014 | 3000..=4999) = u16::from_be_bytes(code) else {
+            return CloseReason::Malformed;
+        };
+        self.close_code = Some(code);
+        self.check_text(reason).err().unwrap_or(CloseReason::PeerClosed)
+    }
+
+    fn check_text(&mut self, bytes: &[u8]) -> Result<(), CloseReason> {
+        if str::from_utf8(bytes).is_err() {
+            self.close_code = Some(CloseCode::Invalid.into());
             return Err(CloseReason::Malformed);
+        }
+        Ok(())
+    }
+
+    fn finish_message<'a>(
+        &mut self,
+        kind: Payload,
+        bytes: &'a [u8],
+    ) -> Result<&'a [u8], CloseReason> {
+        if kind == Payload::Text {
+            self.check_text(bytes)?;
         }
         Ok(match (self.payload, bytes) {
             (Payload::Text, [line @ .., b'\r', b'\n'] | [line @ .., b'\n']) => line,
@@ -160,11 +189,24 @@ impl Client {
             Ok(httparse::Status::Partial) if input.len() < MAX_WELCOME => return Ok(None),
             _ => return Err(CloseReason::Malformed),
         };
-        let proof =
-            response.headers.iter().find(|h| h.name.eq_ignore_ascii_case("Sec-WebSocket-Accept"));
-        let awaited = self.awaited_accept.take().unwrap_or_default();
-        if response.code != Some(101) || proof.is_none_or(|proof| proof.value != awaited.as_bytes())
-        {
+        // A busy server, or the proxy of one that is down, says nothing about the path.
+        if matches!(response.code, Some(429 | 500..)) {
+            return Err(CloseReason::Unreachable);
+        }
+        let values = |name: &'static str| {
+            let named =
+                response.headers.iter().filter(move |it| it.name.eq_ignore_ascii_case(name));
+            named.flat_map(|it| it.value.split(|&byte| byte == b',')).map(<[u8]>::trim_ascii)
+        };
+        let proof = self.awaited_accept.take().unwrap_or_default();
+        let mut unasked =
+            values("Sec-WebSocket-Extensions").chain(values("Sec-WebSocket-Protocol"));
+        let is_upgrade = response.code == Some(101)
+            && values("Upgrade").any(|it| it.eq_ignore_ascii_case(b"websocket"))
+            && values("Connection").any(|it| it.eq_ignore_ascii_case(b"upgrade"))
+            && values("Sec-WebSocket-Accept").eq([proof.as_bytes()])
+            && unasked.all(<[u8]>::is_empty);
+        if !is_upgrade {
             return Err(CloseReason::Rejected);
         }
         Ok(Some(Frame { content: Content::Welcome, len }))
@@ -194,6 +236,17 @@ pub(super) fn write_message(kind: Payload, payload: &[u8], buf: &mut Vec<u8>) {
     };
 }
 
+fn close_code(why: CloseReason) -> CloseCode {
+    match why {
+        CloseReason::Local | CloseReason::PeerClosed | CloseReason::HandedOver => CloseCode::Normal,
+        CloseReason::Stopping => CloseCode::Away,
+        CloseReason::Malformed => CloseCode::Protocol,
+        CloseReason::TooLong | CloseReason::TargetTooLong => CloseCode::Size,
+        CloseReason::Overflow | CloseReason::Stalled | CloseReason::Rejected => CloseCode::Policy,
+        CloseReason::Lost | CloseReason::Unreachable | CloseReason::UnknownName => CloseCode::Error,
+    }
+}
+
 /// The header that `input` starts with, and where its payload will lie.
 fn parse_header(input: &[u8]) -> Result<Option<(FrameHeader, Range<usize>)>, CloseReason> {
     let mut cursor = Cursor::new(input);
@@ -202,6 +255,10 @@ fn parse_header(input: &[u8]) -> Result<Option<(FrameHeader, Range<usize>)>, Clo
         return Ok(None);
     };
     let start = cursor.position() as usize;
+    // A length has 63 bits, and is written in the fewest bytes that hold it.
+    if len >> 63 != 0 || header.len(len) != start {
+        return Err(CloseReason::Malformed);
+    }
     let end = usize::try_from(len).ok().and_then(|len| len.checked_add(start));
     Ok(Some((header, start..end.ok_or(CloseReason::TooLong)?)))
 }
