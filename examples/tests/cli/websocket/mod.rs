@@ -1,5 +1,7 @@
 //! Another implementation's WebSocket client, on each of the web port's paths.
 
+mod club;
+
 use std::net::TcpStream;
 
 use tungstenite::protocol::frame::Frame;
@@ -51,6 +53,17 @@ fn the_tarot_path_carries_a_line_a_text_message() {
     client.send_in_pieces(Data::Text, b"SAY_game create tarot 3 den\r\n");
     client.skip_to(|message| *message == Message::text("INFO_resume 1 3 Zoé - - - - 0 - - - -"));
     client.close();
+}
+
+#[test]
+fn a_malformed_feed_packet_is_a_protocol_error() {
+    let server = Server::start(&[]);
+    for packets in [&[&[0xee][..]][..], &[&[0, 1, 0, 0, 0], &[1]]] {
+        let mut client = Client::open(&server, "/feed");
+        packets.iter().for_each(|&it| client.0.send(Message::binary(it.to_vec())).unwrap());
+        let close = client.skip_to(Message::is_close);
+        assert!(matches!(close, Message::Close(Some(frame)) if frame.code == CloseCode::Protocol));
+    }
 }
 
 #[test]
