@@ -4,6 +4,7 @@ mod feed;
 mod harness;
 mod http;
 mod ogc;
+mod pauses;
 mod serve;
 mod settings;
 mod state;

@@ -210,6 +210,18 @@ impl Machine for Bundle {
             self.adverts.deadline(),
         ])
     }
+
+    fn clock(&self) -> Time {
+        let clocks = [
+            self.registry.as_ref().map(Child::clock),
+            self.announcer.as_ref().map(Child::clock),
+            self.tarot.as_ref().map(Child::clock),
+            self.feed.as_ref().map(Child::clock),
+            self.web.as_ref().map(Child::clock),
+            self.monitor.as_ref().map(Child::clock),
+        ];
+        clocks.into_iter().flatten().max().unwrap_or_default()
+    }
 }
 
 fn pass<M: Machine>(

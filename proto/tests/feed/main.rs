@@ -9,6 +9,7 @@ mod demo;
 mod faults;
 mod random;
 mod readers;
+mod redial;
 mod saving;
 mod support;
 mod turns;

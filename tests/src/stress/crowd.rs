@@ -73,6 +73,12 @@ impl Crowd {
         })
     }
 
+    /// The same crowd, all behind one untrusted address.
+    pub fn behind_one_address(mut self) -> Crowd {
+        self.clients.iter_mut().for_each(|client| client.from = address(0));
+        self
+    }
+
     /// Gives each client one go.
     pub fn misbehave(&mut self) -> io::Result<()> {
         for socket in &self.datagram_senders {

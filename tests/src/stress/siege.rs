@@ -32,8 +32,12 @@ pub fn run(program: &Path, rounds: usize) -> anyhow::Result<()> {
         phase("10,000 connections", &|| ten_thousand(&served))?;
         phase("no descriptors", &|| no_descriptors(&served))?;
         for habit in Habit::ALL {
-            phase(&format!("{habit:?}"), &|| misbehave(&served, habit))?;
+            let size = if habit == Habit::Floods { 150 } else { 1500 };
+            phase(&format!("{habit:?}"), &|| misbehave(Crowd::new(&served, habit, size)?))?;
         }
+        // More than the address's share of every port.
+        let hoard = || Crowd::new(&served, Habit::NeverReads, 6000).map(Crowd::behind_one_address);
+        phase("one address hoards", &|| misbehave(hoard()?))?;
         sleep(Duration::from_secs(1));
         residents.push(served.process.memory()? >> 10);
         println!(
@@ -88,9 +92,8 @@ fn no_descriptors(served: &Served) -> anyhow::Result<()> {
     served.process.limit(Resource::NOFILE, u64::MAX)
 }
 
-fn misbehave(served: &Served, habit: Habit) -> anyhow::Result<()> {
-    let size = if habit == Habit::Floods { 150 } else { 1500 };
-    let (mut crowd, start) = (Crowd::new(served, habit, size)?, Instant::now());
+fn misbehave(mut crowd: Crowd) -> anyhow::Result<()> {
+    let start = Instant::now();
     while start.elapsed() < PHASE {
         crowd.misbehave()?;
         sleep(Duration::from_millis(1));

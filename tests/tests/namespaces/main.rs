@@ -3,6 +3,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod departed;
 mod loss;
 mod namespace;
 mod nat;

@@ -105,6 +105,8 @@ fn a_lost_connection_and_a_new_run_both_come_back_to_the_same_hand() {
     ann.press(&[CTRL_C]);
     assert!(ann.end().0);
 
+    // The seat was kept under the server's address, and is found by its name.
+    let at = format!("--server=localhost:{}", addr.port());
     let mut ann = Terminal::play(home.path(), &[&at]);
     ann.see("r returns to your seat at Ann.");
     ann.press(&["r"]);

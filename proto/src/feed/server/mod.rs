@@ -185,6 +185,10 @@ impl<G: Game> Machine for Server<G> {
         command(&mut self.game, &mut self.world);
     }
 
+    fn clock(&self) -> Time {
+        self.world.now()
+    }
+
     fn deadline(&self) -> Option<Time> {
         let is_settled =
             self.playing.is_none() && self.too_slow.is_empty() && self.leavers.is_empty();

@@ -89,3 +89,11 @@ fn a_handle_refuses_commands_past_its_limit() {
     let results: Vec<_> = (0..=65_536).map(|number| node.handle().send(emit(number))).collect();
     assert!(matches!(results[..], [.., Ok(()), Err(SendError::Full(_))]));
 }
+
+#[test]
+fn an_answer_gets_past_a_full_mailbox() {
+    let node = Node::new(Engine::new(Echo::default()));
+    while node.handle().send(Box::new(|_, _, _| {})).is_ok() {}
+    node.handle().answer(emit(7));
+    assert_eq!(Spawned::node(Runtime::Mio, node).event(), Heard::Number(7));
+}

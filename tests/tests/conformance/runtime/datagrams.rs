@@ -5,7 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 
 use oudler_runtimes::proto::engine::{Engine, Input, Machine, Outbox, Route, Service, Time};
 use oudler_runtimes::{Node, Runtime};
-use oudler_tests::{LOOPBACK, Spawned, UdpClient, on_each_runtime};
+use oudler_tests::{LOOPBACK, PATIENCE, Spawned, UdpClient, on_each_runtime};
 
 use super::Echo;
 
@@ -15,6 +15,7 @@ on_each_runtime!(
     a_segmented_send_keeps_each_datagram_apart,
     a_vanished_or_impossible_peer_costs_the_others_nothing,
     a_wildcard_socket_answers_from_the_address_that_was_asked,
+    a_broadcast_is_answered,
     a_client_gets_a_socket_by_sending,
 );
 
@@ -106,6 +107,22 @@ fn a_wildcard_socket_answers_from_the_address_that_was_asked(runtime: Runtime) {
         for client in clients {
             (0..3).for_each(|_| assert_eq!(client.receive(), b"who?"));
         }
+    }
+}
+
+fn a_broadcast_is_answered(runtime: Runtime) {
+    for wildcard in ["0.0.0.0:0", "[::]:0"] {
+        let mut node = Node::new(Engine::new(Echo::default()));
+        let port = node.bind(wildcard.parse().unwrap(), Service::MAIN).unwrap().port();
+        let client = UdpSocket::bind(LOOPBACK).unwrap();
+        client.set_broadcast(true).unwrap();
+        client.set_read_timeout(Some(PATIENCE)).unwrap();
+        (0..3).for_each(|_| {
+            assert_eq!(client.send_to(b"anyone?", ("127.255.255.255", port)).unwrap(), 7)
+        });
+
+        let _server = Spawned::node(runtime, node);
+        (0..3).for_each(|_| assert_eq!(client.recv(&mut [0; 16]).unwrap(), 7));
     }
 }
 

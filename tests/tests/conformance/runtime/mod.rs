@@ -3,6 +3,7 @@
 mod control;
 mod datagrams;
 mod streams;
+mod time;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,6 +18,7 @@ type Order = Box<dyn FnOnce(&mut Echo, Time, &mut Out<'_>) + Send>;
 #[derive(Default)]
 struct Echo {
     alarm: Option<Time>,
+    messages_before_alarm: usize,
     /// The engine asks for the deadline on every turn.
     turns: Arc<AtomicUsize>,
 }
@@ -36,7 +38,10 @@ impl Machine for Echo {
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
         match input {
             Input::Datagram { from, payload } => out.send_to(from, payload),
-            Input::Message { conn, payload } => out.send(conn, payload),
+            Input::Message { conn, payload } => {
+                self.messages_before_alarm += usize::from(self.alarm.is_some());
+                out.send(conn, payload);
+            }
             Input::Opened { conn, .. } => out.emit(Heard::Opened(conn)),
             Input::Closed { conn, why } => {
                 out.send(conn, "bye");

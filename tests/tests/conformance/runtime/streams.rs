@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use oudler_runtimes::proto::engine::{CloseReason, ConnId, Endpoint, Engine, Framing, Service};
+use oudler_runtimes::proto::engine::{
+    CloseReason, ConnId, Endpoint, Engine, Framing, HostName, Service,
+};
 use oudler_runtimes::{Node, Runtime};
 use oudler_tests::{LOOPBACK, Spawned, TcpClient, on_each_runtime};
 use socket2::{Domain, SockRef, Socket, Type};
@@ -20,6 +22,7 @@ on_each_runtime!(
     a_crowd_can_connect_before_anyone_accepts,
     a_stalled_peer_is_noticed_long_before_megabytes_are_queued,
     a_dial_opens_or_is_unreachable,
+    a_name_is_looked_up_and_dialled,
     a_peer_that_still_sends_gets_its_last_message,
 );
 
@@ -121,6 +124,19 @@ fn a_dial_opens_or_is_unreachable(runtime: Runtime) {
     let mut peer = TcpClient::from(std::net::TcpStream::from(listener.accept().unwrap().0));
     peer.send_line("welcome");
     assert_eq!(peer.line(), "welcome");
+}
+
+fn a_name_is_looked_up_and_dialled(runtime: Runtime) {
+    let (_server, addr) = Spawned::tcp(runtime, Echo::default(), Framing::Lines);
+    let client = Spawned::client(runtime, Echo::default());
+    let dial = |host| {
+        let endpoint = Endpoint::tcp_named(HostName::new(host, addr.port()), Framing::Lines);
+        client.command(Box::new(move |_, _, out| _ = out.dial(&endpoint)));
+        client.event()
+    };
+    // No name server is asked for a name that holds a NUL.
+    assert_eq!(dial("no\0where"), Heard::Closed(CloseReason::UnknownName));
+    assert!(matches!(dial("LocalHost"), Heard::Opened(_)));
 }
 
 /// Closing a socket with unread input resets it, and the peer loses what it had not read.
