@@ -15,6 +15,7 @@ mod web;
 use std::io;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use oudler_runtimes::Runtime;
@@ -61,13 +62,10 @@ pub fn main(runtime: Runtime) -> ExitCode {
         Command::Tarot(command) => tarot::run(command),
         Command::Feed(command) => feed::run(command),
     };
-    match result {
-        Err(error) if !reader_left(&error) => {
-            eprintln!("error: {}", explain(&error));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    let printed = common::finish_output().context("cannot write to standard output");
+    let failure = result.and(printed).err().filter(|error| !reader_left(error));
+    common::finish_log(failure.as_ref().map(explain));
+    if failure.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// A failure and its causes, as the one line that the program prints.
@@ -84,7 +82,7 @@ fn report_usage(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
-    eprintln!("error: {}; see --help", Printable(common::one_line(error)));
+    common::finish_log(Some(format_args!("{}; see --help", Printable(common::one_line(error)))));
     ExitCode::from(2)
 }
 

@@ -1,4 +1,4 @@
-//! Logs that no peer can flood or forge.
+//! Logs that no peer can flood or forge, and that hold up no loop.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -7,13 +7,19 @@ use std::time::Instant;
 use log::{Level, Log, Metadata, Record};
 use oudler_runtimes::proto::engine::{Bucket, Printable, Rate, Time};
 
+use super::console;
+
 /// For each place in the code, so that a flood of one kind hides no other.
 const LINES: Rate = Rate::new(20, 1);
 
 /// Sends logs to standard error, at `level` unless `RUST_LOG` says otherwise.
 pub fn start_logging(level: &str) {
     let env = env_logger::Env::default().default_filter_or(level);
-    let inner = env_logger::Builder::from_env(env).build();
+    let inner = env_logger::Builder::new()
+        .target(env_logger::Target::Pipe(Box::new(console::Log)))
+        .write_style(anstream::AutoStream::choice(&std::io::stderr()).into())
+        .parse_env(env)
+        .build();
     log::set_max_level(inner.filter());
     let logger = Limited { inner, start: Instant::now(), places: Mutex::default() };
     log::set_boxed_logger(Box::new(logger)).expect("logging starts once");
@@ -36,8 +42,8 @@ struct Place {
 impl Limited {
     /// How many lines like this were skipped since the last, or `None` to skip this one too.
     fn admit(&self, record: &Record<'_>) -> Option<u64> {
-        // Whoever asks for debug lines wants them all.
-        if record.level() > Level::Info {
+        // Whoever asks for debug lines wants them all, and a short command has only so many.
+        if record.level() > Level::Info || !console::is_detached() {
             return Some(0);
         }
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,16 +1,21 @@
 //! What the subcommands share.
 
 mod address;
+mod console;
 mod logging;
 mod running;
+mod signals;
+mod spool;
 
 use std::path::Path;
 
 use anyhow::{Context, ensure};
 
 pub use address::{Place, endpoint, resolve};
+pub use console::{Stdout, dropped_log_lines, finish_log, finish_output, report, stdout};
 pub use logging::start_logging;
-pub use running::{choose, on_signal, run, runtime, stop_on_signal};
+pub use running::{choose, run, runtime, stop_on_signal};
+pub use signals::on_signal;
 
 /// Reads a text file as an editor may have saved it: UTF-8, or UTF-16 with its byte-order mark.
 pub fn read_text(path: &Path) -> anyhow::Result<String> {

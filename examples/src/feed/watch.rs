@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::io::{self, Write};
+use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     let mut outcome = Ok(());
     common::run(Node::new(Engine::new(watcher)), |news, control| {
         let end = match news {
-            News::Line(line) => writeln!(io::stdout(), "{line}").err().map(|it| Err(it.into())),
+            News::Line(line) => writeln!(common::stdout(), "{line}").err().map(|it| Err(it.into())),
             News::Ended(why) => Some(explain(why).with_context(|| format!("at {server}"))),
         };
         if let Some(end) = end.filter(|_| outcome.is_ok()) {

@@ -1,6 +1,5 @@
 //! `oudler ogc announce`.
 
-use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Context, anyhow};
@@ -81,7 +80,7 @@ fn report(event: HostEvent, has_port: bool, hopeful: &mut Vec<SocketAddr>) -> an
     match event {
         HostEvent::Listed { registry, id, .. } => {
             hopeful.push(registry);
-            writeln!(io::stdout(), "listed as {id} at {registry}")?;
+            common::report(format_args!("listed as {id} at {registry}"));
         }
         HostEvent::Refused { registry: None, why, .. } => return Err(why.into()),
         HostEvent::Refused { registry: Some(registry), why, .. } => {
@@ -100,7 +99,7 @@ fn report(event: HostEvent, has_port: bool, hopeful: &mut Vec<SocketAddr>) -> an
         HostEvent::FellBack { registry } => {
             log::warn!("no answer from {registry} yet; announcing in the plain dialect too");
         }
-        HostEvent::Met { peer, .. } => writeln!(io::stdout(), "met {peer}")?,
+        HostEvent::Met { peer, .. } => common::report(format_args!("met {peer}")),
     }
     Ok(())
 }

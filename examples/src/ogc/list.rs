@@ -55,7 +55,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         .context("--timeout takes a number of seconds")?;
     let registries = resolve_all(&options.servers.servers)?;
     let config = BrowserConfig { registries, filter: options.filter(), ..Default::default() };
-    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout());
+    let mut stdout = BufWriter::with_capacity(64 << 10, common::stdout());
     if !options.watch {
         options.print_all(&find::whole_list(config, patience)?, &mut stdout)?;
         return Ok(stdout.flush()?);

@@ -42,7 +42,7 @@ pub fn run() -> anyhow::Result<()> {
 
     // Whoever reads `ready` may send a signal at once.
     common::stop_on_signal(node.handle());
-    writeln!(std::io::stdout(), "{}\nready", listeners.join("\n"))?;
+    common::report(format_args!("{}\nready", listeners.join("\n")));
     let served = common::run(node, |event, control| match writers.take(event) {
         None => {}
         Some(Event::Registry(event)) => report_listing(event),

@@ -8,6 +8,8 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
+use crate::common;
+
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// The loop that serves the games answers it, so any answer shows that the loop turns.
@@ -44,6 +46,8 @@ pub fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
 
 fn metrics(control: &Control<'_, Bundle>) -> Registry {
     let (bundle, mut metrics) = (control.machine(), Registry::with_prefix("oudler"));
+    let dropped = ConstCounter::new(common::dropped_log_lines());
+    metrics.register("log_dropped_lines", "Log lines that standard error did not take", dropped);
     export!(metrics, "engine", Some(control.stats()),
         gauges {
             connections: "Connections held, on all ports",

@@ -1,6 +1,5 @@
 //! `oudler tarot bot`.
 
-use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
@@ -86,8 +85,8 @@ impl Session<'_> {
     ) -> anyhow::Result<bool> {
         let (options, player) = (self.options, control.machine());
         match event {
-            PlayerEvent::Arrived => print_arrival(player)?,
-            PlayerEvent::Deal(Change::Ended, deal) => print_result(&deal)?,
+            PlayerEvent::Arrived => print_arrival(player),
+            PlayerEvent::Deal(Change::Ended, deal) => print_result(&deal),
             PlayerEvent::Refused(ErrorCode::TableFull, _) if options.table.is_none() => {
                 self.attempts += 1;
                 control.command(PlayerCommand::Go(self.destination()?));
@@ -102,7 +101,7 @@ impl Session<'_> {
                 let endless = options.deals == 0 && matches!(why, Departure::GameStopped(_));
                 let done = endless || (options.deals > 0 && played >= options.deals);
                 ensure!(done, "{why}; {played} deals were played");
-                writeln!(io::stdout(), "played {played} deals")?;
+                common::report(format_args!("played {played} deals"));
                 return Ok(true);
             }
             PlayerEvent::Reconnecting { why, .. } => {
@@ -142,27 +141,27 @@ impl Session<'_> {
     }
 }
 
-fn print_arrival(player: &Player) -> io::Result<()> {
+fn print_arrival(player: &Player) {
     let Some((table, seat)) = player.table().and_then(|table| Some((table, table.seat?))) else {
-        return Ok(());
+        return;
     };
     let free = table.setup.players.count() - table.nicks.iter().flatten().count();
     let waiting = if free > 0 { format!("; waiting for {free} more") } else { String::new() };
-    writeln!(io::stdout(), "table {}, place {seat} of {}{waiting}", table.id, table.setup.players)
+    let (id, players) = (table.id, table.setup.players);
+    common::report(format_args!("table {id}, place {seat} of {players}{waiting}"));
 }
 
-fn print_result(deal: &DealView) -> io::Result<()> {
+fn print_result(deal: &DealView) {
     let verdict = deal.ending.and_then(|ending| ending.verdict);
     let Some((verdict, (taker, contract))) = verdict.zip(deal.taker) else {
-        return writeln!(io::stdout(), "deal {}: void", deal.number);
+        return common::report(format_args!("deal {}: void", deal.number));
     };
     let scores: Vec<_> = verdict.scores.iter().flatten().map(i32::to_string).collect();
-    writeln!(
-        io::stdout(),
+    common::report(format_args!(
         "deal {}: place {taker} {} {contract} with {} points; scores {}",
         deal.number,
         if verdict.made { "made" } else { "lost" },
         verdict.points,
         scores.join(" ")
-    )
+    ));
 }

@@ -1,5 +1,7 @@
 //! The `oudler` program, run as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod console;
 mod feed;
 mod harness;
 mod http;

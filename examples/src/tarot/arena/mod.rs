@@ -8,7 +8,7 @@ mod schedule;
 mod tally;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -81,7 +81,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 
     let (sender, reports) = mpsc::channel();
     let on_signal = sender.clone();
-    common::on_signal(move || drop(on_signal.send(Report::Interrupted)))?;
+    common::on_signal(move || drop(on_signal.send(Report::Interrupted)));
     let left = tally.deals()..deals;
     let _table = match (challenger, field) {
         _ if left.is_empty() => None,
@@ -93,7 +93,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     };
 
     let outcome = follow(&reports, deals, &mut tally, journal);
-    let mut out = io::stdout().lock();
+    let mut out = common::stdout();
     write!(out, "{tally}")?;
     if tally.deals() < deals {
         let advice = match options.save {

@@ -15,6 +15,7 @@ use oudler_runtimes::proto::tarot::{
 };
 use oudler_runtimes::{Handle, Node, os_seed};
 
+use super::errands::Errands;
 use crate::common::runtime;
 use crate::tarot::thinkers::Thinkers;
 
@@ -52,16 +53,18 @@ impl LocalServer {
             .context("cannot open a table on 127.0.0.1; is the loopback interface up?")?;
         let (handle, answers) = (node.handle(), node.handle());
         let thinkers = Thinkers::start(thinkers, move |answer| answers.answer(answer))?;
+        let recorder = Errands::start("records", move |deals| {
+            deals.iter().try_fold(None, |_, deal| Records::add(&mut records, &deal).map(Some))
+        })?;
         let thread = thread::Builder::new().name("table".into()).spawn(move || {
-            let mut saved = Ok(None);
             runtime().run(node, |event, _| match event {
                 ServerEvent::Think(thought) => thinkers.think(thought),
-                ServerEvent::Finished(deal) if saved.is_ok() => {
-                    saved = Records::add(&mut records, &deal).map(Some);
-                }
+                ServerEvent::Finished(deal) => recorder.send(deal),
                 _ => {}
             })?;
-            saved.map_err(|why| anyhow!("{why:#}; save the deals elsewhere with --records"))
+            recorder
+                .finish()
+                .map_err(|why| anyhow!("{why:#}; save the deals elsewhere with --records"))
         })?;
         Ok(LocalServer { addr, handle, thread })
     }

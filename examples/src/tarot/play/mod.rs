@@ -8,11 +8,12 @@ mod words;
 
 mod app;
 mod draw;
+mod errands;
 mod local;
 mod terminal;
 mod ticket;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
@@ -23,6 +24,7 @@ use oudler_runtimes::proto::tarot::{self, Player, PlayerConfig, Stop};
 use oudler_runtimes::{Node, os_seed};
 
 use self::app::{App, Pace, Report, Settings};
+use self::errands::Errands;
 use self::local::LocalServer;
 use self::terminal::Screen;
 use self::ticket::TicketFile;
@@ -94,7 +96,7 @@ fn play_alone(options: &Options, settings: Settings, deals: Vec<Layout>) -> anyh
         let lead = lang.pick("To see the deals again:", "Pour revoir les donnes :");
         let path = path.display().to_string();
         let quote = if path.contains(' ') { "\"" } else { "" };
-        writeln!(io::stdout(), "{lead} oudler tarot replay {quote}{}{quote}", Printable(path))?;
+        writeln!(common::stdout(), "{lead} oudler tarot replay {quote}{}{quote}", Printable(path))?;
     }
     played
 }
@@ -108,7 +110,7 @@ fn play_with_friends(options: &Options, settings: Settings, server: &str) -> any
     let ticket = file.as_ref().and_then(TicketFile::load);
     let settings = Settings { server: Some(server.trim().into()), ticket, ..settings };
     let entry = options.join.map(|id| settings.way_to(id)).or(options.watch.map(Entry::Watch));
-    play(settings, endpoint, entry, file.as_ref()).with_context(|| server.to_owned())
+    play(settings, endpoint, entry, file).with_context(|| server.to_owned())
 }
 
 /// Runs the client in the terminal, and then prints the totals.
@@ -116,11 +118,12 @@ fn play(
     settings: Settings,
     server: Endpoint,
     entry: Option<Entry>,
-    ticket_file: Option<&TicketFile>,
+    ticket_file: Option<TicketFile>,
 ) -> anyhow::Result<()> {
     let lang = settings.lang;
     let player = Player::new(PlayerConfig::new(server, settings.nick), os_seed()?);
     let node = Node::new(Engine::new(App::new(settings, player, entry)));
+    let tickets = ticket_file.map(TicketFile::keep).transpose()?;
     let handle = node.handle();
     // From here on a signal stops the loop, and so restores the terminal.
     common::stop_on_signal(handle.clone());
@@ -135,20 +138,17 @@ fn play(
         }
         (Report::Bell, Some(open)) => open.ring(),
         (Report::Changed | Report::Bell, None) => {}
-        (Report::Ticket(ticket), _) => {
-            if let Some(Err(why)) = ticket_file.map(|file| file.store(ticket)) {
-                log::warn!("cannot keep your seat for a later run: {why}");
-            }
-        }
+        (Report::Ticket(ticket), _) => tickets.iter().for_each(|it| it.send(ticket)),
         (Report::Stopped(why), _) => {
             (screen, stop) = (None, why);
             control.stop();
         }
     })?;
     drop(screen);
+    tickets.into_iter().for_each(Errands::finish);
     drawn.context("cannot write to the terminal")?;
     if let Some(totals) = app.totals() {
-        writeln!(io::stdout(), "{totals}")?;
+        writeln!(common::stdout(), "{totals}")?;
     }
     if stop != Stop::Quit {
         bail!(lang.stop(&stop));

@@ -1,12 +1,13 @@
 //! Taking the terminal over, and giving it back.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufWriter, IsTerminal};
 use std::thread;
 
 use anyhow::ensure;
 use log::LevelFilter;
 use oudler_runtimes::Handle;
-use ratatui::DefaultTerminal;
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
     Event, MouseEventKind,
@@ -18,6 +19,7 @@ use ratatui::layout::Size;
 use super::app::App;
 use super::draw;
 use super::words::Lang;
+use crate::common::{self, Stdout};
 
 /// Fails unless there is a terminal that the table fits in.
 pub fn check(lang: Lang) -> anyhow::Result<()> {
@@ -35,7 +37,7 @@ pub fn check(lang: Lang) -> anyhow::Result<()> {
 
 /// The terminal in raw mode, until this is dropped.
 pub struct Screen {
-    terminal: DefaultTerminal,
+    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     has_mouse: bool,
     log_level: LevelFilter,
 }
@@ -43,13 +45,16 @@ pub struct Screen {
 impl Screen {
     /// What the user does goes to `app`.
     pub fn open(app: Handle<Event>) -> io::Result<Screen> {
-        let terminal = ratatui::try_init().inspect_err(|_| _ = ratatui::try_restore())?;
+        // ratatui's own would draw straight to a terminal that may be stuck, and hold up the loop.
+        let backend = CrosstermBackend::new(BufWriter::new(common::stdout()));
+        let terminal = ratatui::try_init().and_then(|_| Terminal::new(backend));
+        let terminal = terminal.inspect_err(|_| _ = ratatui::try_restore())?;
         let screen = Screen { terminal, has_mouse: false, log_level: log::max_level() };
         if io::stderr().is_terminal() {
             log::set_max_level(LevelFilter::Off);
         }
         // Or a pasted line break would play a card. An old console has no such mode.
-        _ = execute!(io::stdout(), EnableBracketedPaste);
+        _ = execute!(common::stdout(), EnableBracketedPaste);
         thread::Builder::new().name("keys".into()).spawn(move || {
             while let Ok(event) = event::read() {
                 if !matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved) {
@@ -65,7 +70,7 @@ impl Screen {
         // Before the game, the mouse is for copying the table's code.
         self.hold_mouse(app.deal().is_some())?;
         let mut targets = Vec::new();
-        io::stdout().sync_update(|_| {
+        common::stdout().sync_update(|_| {
             self.terminal.draw(|frame| targets = draw::draw(app, frame)).map(drop)
         })??;
         app.drawn(targets);
@@ -73,14 +78,13 @@ impl Screen {
     }
 
     pub fn ring(&self) {
-        // The next frame reports a terminal that is gone.
-        _ = execute!(io::stdout(), Print('\x07'));
+        _ = execute!(common::stdout(), Print('\x07'));
     }
 
     fn hold_mouse(&mut self, hold: bool) -> io::Result<()> {
         match (std::mem::replace(&mut self.has_mouse, hold), hold) {
-            (false, true) => execute!(io::stdout(), EnableMouseCapture),
-            (true, false) => execute!(io::stdout(), DisableMouseCapture),
+            (false, true) => execute!(common::stdout(), EnableMouseCapture),
+            (true, false) => execute!(common::stdout(), DisableMouseCapture),
             _ => Ok(()),
         }
     }
@@ -90,9 +94,10 @@ impl Drop for Screen {
     fn drop(&mut self) {
         // Each of these fails only if the terminal is gone.
         _ = self.hold_mouse(false);
-        _ = execute!(io::stdout(), DisableBracketedPaste);
+        _ = execute!(common::stdout(), DisableBracketedPaste);
         _ = self.terminal.show_cursor();
-        _ = ratatui::try_restore();
+        _ = terminal::disable_raw_mode();
+        _ = execute!(common::stdout(), terminal::LeaveAlternateScreen);
         log::set_max_level(self.log_level);
     }
 }

@@ -8,6 +8,8 @@ use anyhow::Context;
 use oudler_runtimes::proto::engine::Endpoint;
 use oudler_runtimes::proto::tarot::wire::{Name, Ticket};
 
+use super::errands::Errands;
+
 use crate::common;
 
 /// How many programs at once can keep a seat for one server and nick.
@@ -50,7 +52,16 @@ impl TicketFile {
         io::read_to_string(&self.0).ok()?.trim().parse().ok()
     }
 
-    pub fn store(&self, ticket: Option<Ticket>) -> io::Result<()> {
+    /// Stores each ticket that it is sent.
+    pub fn keep(self) -> io::Result<Errands<Option<Ticket>, ()>> {
+        Errands::start("ticket", move |tickets| {
+            for why in tickets.iter().filter_map(|ticket| self.store(ticket).err()) {
+                log::warn!("cannot keep your seat for a later run: {why}");
+            }
+        })
+    }
+
+    fn store(&self, ticket: Option<Ticket>) -> io::Result<()> {
         let mut file = &self.0;
         file.set_len(0)?;
         file.rewind()?;
