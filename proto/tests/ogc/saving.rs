@@ -1,14 +1,13 @@
 //! What outlives a restart.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::time::Duration;
 
 use oudler_proto::engine::{Restore, RestoreError, Seed, Stored, Time};
 use oudler_proto::ogc::wire::extended::{Answer, Ask, List, Reach, Token};
 use oudler_proto::ogc::{Filter, Game, Registry, RegistryConfig};
 
-use crate::desk::{Desk, announcement, secret};
+use crate::desk::{Desk, announcement};
 use crate::{MINUTE, SECOND, chess, far, far_ip, local};
 
 /// A registry whose saves reach a store in memory when a test lets them.
@@ -88,85 +87,82 @@ fn a_stop_loses_nothing_and_owners_keep_their_games() {
 }
 
 #[test]
-fn downtime_counts_from_the_last_word() {
+fn no_downtime_and_no_reading_of_the_wall_clock_erases_a_game() {
+    const MONTH: Duration = Duration::from_hours(30 * 24);
     let mut run = Run::first();
     run.write();
-    for _ in 0..2 {
+    run.desk.game(far(1), "Go", 0);
+    run.desk.announce(far(2), 1, &chess(0)).unwrap();
+    let today = run.started;
+    for (wall, is_clean) in [today + MONTH, Duration::ZERO, today + 2 * MINUTE, Duration::MAX / 2]
+        .into_iter()
+        .zip([false, true, true, false])
+    {
+        run.run_for(SECOND);
+        // The clock is also set while the registry runs.
+        run.started = today - MONTH;
         run.desk.game(far(1), "Go", 0);
-        run.desk.announce(far(2), 1, &chess(0)).unwrap();
-        run.run_for(30 * SECOND);
+        run.run_for(SECOND);
+        let store = if is_clean { run.stop().store } else { run.store };
+        run = Run::start(store, wall, RegistryConfig::default()).unwrap();
+        run.run_for(MINUTE);
+        assert_eq!(run.ids(), [1, 2], "at {wall:?}");
+        assert_eq!(run.desk.announce(far(2), 1, &chess(0)), Ok(2));
     }
-    let mut run = run.crash(30 * SECOND);
-    run.run_for(29 * SECOND);
+}
+
+#[test]
+fn a_restart_gives_a_proven_game_one_more_life_and_a_plain_one_what_it_had_left() {
+    let mut run = Run::first();
+    run.write();
+    run.desk.game(far(1), "Go", 0);
+    run.desk.announce(far(2), 1, &chess(0)).unwrap();
+    run.run_for(MINUTE);
+    let mut run = run.stop().crash(600 * MINUTE);
+    run.run_for(89 * SECOND);
     assert_eq!(run.ids(), [1, 2]);
     run.run_for(SECOND);
     assert_eq!(run.ids(), [1]);
 
-    let mut run = run.crash(28 * MINUTE + 29 * SECOND);
+    let Run { store, started, .. } = run.stop();
+    let mut run = Run::start(store, started - 1200 * MINUTE, RegistryConfig::default()).unwrap();
+    run.run_for(27 * MINUTE + 29 * SECOND);
     assert_eq!(run.ids(), [1]);
-    run.write();
-    let mut run = run.crash(SECOND);
-    run.run_for(SECOND);
+    run.run_for(2 * SECOND);
     assert_eq!((run.ids(), run.store.records.len(), run.desk.deadline), (vec![], 1, None));
 }
 
 #[test]
-fn heartbeats_share_a_record_that_keeps_their_exact_lives_and_then_goes() {
-    let beat = |run: &mut Run, hosts: Range<u32>| {
-        hosts.for_each(|host| _ = run.desk.announce(far(host), host, &chess(0)).unwrap());
-        run.desk.run_for(SECOND);
-    };
-    let mut run = Run::first();
-    run.write();
-    beat(&mut run, 0..300);
-    for _ in 0..20 {
-        run.run_for(29 * SECOND);
-        beat(&mut run, 0..300);
-        assert!(run.desk.saves[0].changes().count() <= 3 && run.store.records.len() <= 305);
-    }
-    run.write();
-    // The first of these fails, and is tried again.
-    beat(&mut run, 0..200);
-    let save = run.desk.saves.pop().unwrap();
-    run.desk.engine.command(run.desk.now, save.failed().into());
-    beat(&mut run, 0..100);
-    run.run_for(2 * SECOND);
-
-    let mut run = run.crash(84 * SECOND + SECOND / 2);
-    for left in [300, 200, 100, 0] {
-        assert_eq!(run.ids().len(), left);
-        run.write();
-        run = run.crash(SECOND);
-    }
-    run.write();
-    assert_eq!(run.store.records.len(), 1);
-}
-
-#[test]
-fn the_heartbeats_of_a_game_that_has_left_do_not_stay_in_the_store() {
-    let mut run = Run::first();
-    run.write();
-    for _ in 0..2 {
-        run.desk.announce(far(1), 1, &chess(0)).unwrap();
-        run.run_for(SECOND);
-    }
-    run.desk.ask(far(1), Ask::Withdraw { secret: secret(1) });
-    run.run_for(SECOND);
-    assert_eq!(run.store.records.len(), 2);
-
-    run.run_for(2 * MINUTE);
-    assert_eq!(Vec::from_iter(run.store.records.keys()), [b"registry"]);
-    assert_eq!(run.desk.deadline, None);
-}
-
-#[test]
-fn a_clock_set_back_lengthens_no_life() {
+fn a_heartbeat_costs_no_save() {
     let mut run = Run::first();
     run.write();
     run.desk.announce(far(1), 1, &chess(0)).unwrap();
-    let Run { store, started, .. } = run.stop();
-    let mut run = Run::start(store, started - 600 * MINUTE, RegistryConfig::default()).unwrap();
-    run.run_for(90 * SECOND);
+    run.run_for(SECOND);
+    for _ in 0..10 {
+        run.desk.announce(far(1), 1, &chess(0)).unwrap();
+        run.desk.run_for(30 * SECOND);
+    }
+    assert_eq!(run.desk.saves, []);
+    assert_eq!(run.crash(SECOND).ids(), [1]);
+}
+
+#[test]
+fn a_store_of_the_second_format_is_rewritten_so_that_its_games_end() {
+    // It is 2027. A plain game, "Go" at 192.0.2.1:80, expired in 2026.
+    let game = b"\x80\xd0\xea\xb6\xb7\x33ownerkey\0\0\xc0\0\x02\x01\x50\0nonce123\0\x50\x02Go\0\0\0\0\0\0\0\0";
+    let records: [(&str, &[u8]); 3] = [
+        ("game 0000000007", game),
+        ("registry", b"sixteen of salt.\x07"),
+        ("renewals 0000000000000000", b"\x05\x01"),
+    ];
+    let store = Stored { format: 2, records: records.map(|(k, v)| (k.into(), v.into())).into() };
+    let mut run = Run::start(store, 1_800_000_000 * SECOND, RegistryConfig::default()).unwrap();
+    let save = run.desk.saves.pop().unwrap();
+    run.desk.engine.command(Time::ZERO, save.failed().into());
+    run.run_for(20 * MINUTE);
+    assert_eq!((run.ids(), run.store.records.len()), (vec![7], 2));
+    let mut run = run.stop().crash(SECOND);
+    run.run_for(10 * MINUTE);
     assert_eq!(run.ids(), []);
 }
 
@@ -295,13 +291,12 @@ fn a_damaged_or_newer_store_is_refused() {
     let mut run = Run::first();
     run.desk.game(far(1), "Go", 0);
     let Run { store, started, .. } = run.stop();
-    let damages: [fn(&mut Stored); 6] = [
+    let damages: [fn(&mut Stored); 5] = [
         |store| store.format += 1,
         |store| store.records.values_mut().for_each(|value| value.truncate(20)),
         |store| drop(store.records.remove(&b"registry"[..])),
         |store| drop(store.records.insert("game 0000000000".into(), Vec::new())),
         |store| drop(store.records.insert("renewals 1".into(), Vec::new())),
-        |store| drop(store.records.insert("renewals 0000000000000001".into(), vec![1])),
     ];
     for damage in damages {
         let mut store = store.clone();

@@ -147,10 +147,11 @@ fn the_stores_of_the_first_format_open() {
     ann.finish_deal().unwrap();
 }
 
-/// Two games were listed in 2026. One of them beat again in 2200, which only a renewal says.
+/// Two games were listed in 2026. One of them beat again in 2200, in a record of renewals.
 #[test]
 fn the_registrys_store_of_the_second_format_opens() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("ogc.redb"), include_bytes!("format-2/ogc.redb")).unwrap();
-    assert_eq!(games(&serve(folder.path()), "Friday").unwrap(), [(2, "Friday".into())].into());
+    let ids = games(&serve(folder.path()), "Friday").unwrap().into_iter().map(|(id, _)| id);
+    assert_eq!(Vec::from_iter(ids), [1, 2]);
 }

@@ -116,8 +116,6 @@ impl Games {
         }
         if is_news || is_told_anew {
             self.unsaved.changed(now, slot);
-        } else {
-            self.unsaved.renewed(now, slot);
         }
         Ok(slot)
     }
@@ -137,11 +135,14 @@ impl Games {
         tally.check(ip, config.host_standing(ip))?;
         tally.add(ip, config.host_standing(ip));
         let slot = self.store.create(claim.key, claim.origin, id);
-        // The clock may have been set back.
-        let expires = expires.min(now + config.allowance(claim.origin).game_life);
-        self.hear(slot, &claim, expires);
+        let longest = now + config.allowance(claim.origin).game_life;
+        self.hear(slot, &claim, expires.min(longest));
         self.believe(now, config, slot, &claim);
         self.unsaved.restored(slot);
+        // Its record would give it a whole life again at each start.
+        if claim.origin == Origin::Plain && expires > longest {
+            self.unsaved.changed(now, slot);
+        }
         Ok(())
     }
 

@@ -16,7 +16,6 @@ mod log;
 mod names;
 mod pages;
 mod policy;
-mod renewals;
 mod requests;
 mod saving;
 mod shards;
@@ -265,7 +264,7 @@ impl Machine for Registry {
         let browsers =
             Time::earliest([self.subscribers.deadline(), self.followers.deadline(), lists]);
         let browsers = browsers.filter(|_| !self.awaits_lease());
-        Time::earliest([self.games.deadline(), self.games.unsaved.deadline(), browsers])
+        Time::earliest([self.games.deadline(), self.games.unsaved.saver.deadline(), browsers])
     }
 }
 

@@ -1,7 +1,6 @@
 //! Keeping the hosts' games through a restart.
 
 use alloc::vec::Vec;
-use core::iter;
 use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
 
@@ -9,33 +8,35 @@ use serde::{Deserialize, Serialize};
 
 use super::games::{Claim, Games, Salt};
 use super::ids::MAX_ID;
-use super::renewals;
 use super::store::{Key, Store};
-use super::unsaved::Unsaved;
+use super::unsaved::{Unsaved, Uptime};
 use super::{Out, Registry, RegistryEvent};
 use crate::engine::{
-    EncodeWith, Receipt, Restore, RestoreError, Route, Save, Stored, Time, WallClock,
+    EncodeWith, Receipt, Restore, RestoreError, Route, Save, Stored, Time,
 };
 use crate::ogc::wire::extended::{Nonce, append};
 use crate::ogc::{Game, Origin};
 
 const HEAD_KEY: &str = "registry";
 const GAME_PREFIX: &str = "game ";
+/// Format 2 kept heartbeats under such keys.
+const RENEWALS_PREFIX: &str = "renewals ";
 const ID_DIGITS: usize = 10;
-/// A save stops growing at any of these, so that making it holds up no turn.
+/// A save stops growing at either of these, so that making it holds up no turn.
 const MAX_GAMES: usize = 2048;
 const MAX_BYTES: usize = 512 << 10;
-const MAX_RENEWALS: usize = 16_384;
 
 #[derive(Serialize, Deserialize)]
 struct Head {
     salt: Salt,
     ids_used: u64,
+    /// The [`Uptime`] at this save.
+    uptime: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct SavedGame<'a> {
-    /// In milliseconds since the Unix epoch.
+    /// In [`Uptime`]. A proven game's is never read, as its heartbeats are not saved.
     expires: u64,
     key: [u8; 8],
     proven: bool,
@@ -48,45 +49,39 @@ struct SavedGame<'a> {
     game: Game<&'a [u8]>,
 }
 
-/// The games of hosts are saved, and the application's own are not. Those that expired meanwhile,
-/// or that the new configuration refuses, are dropped.
+/// The games of hosts are saved, and the application's own are not. Downtime does not count: a
+/// plain game has the life that it had left, and a proven one a whole life, in which its host can
+/// be heard. Games that the new configuration refuses are dropped.
 ///
 /// Until the first save is answered, or for five seconds, peers hear of no new game.
 impl Restore for Registry {
     fn restore(&mut self, now: Time, wall: Duration, stored: &Stored) -> Result<(), RestoreError> {
         assert_eq!(self.games.store.head, 0, "a registry is restored before anything is listed");
         self.games.unsaved.saver.start(now, wall, stored)?;
-        let (mut games, mut count) =
-            (Vec::<(u32, SavedGame<'_>)>::with_capacity(stored.records.len()), None);
+        let (mut games, mut head) = (Vec::with_capacity(stored.records.len()), None);
         for (key, value) in &stored.records {
             if key == HEAD_KEY.as_bytes() {
-                let Head { salt, ids_used } = read(key, value)?;
-                (self.games.salt, count) = (salt, Some(ids_used));
-            } else if key.starts_with(renewals::PREFIX.as_bytes()) {
-                // Keys come in order, so the games are all there, by id.
-                let clock = self.games.unsaved.saver.wall_clock();
-                let limit = (now + self.config.proven.game_life, clock);
-                self.games.unsaved.renewals.restore((key, value), limit, |(id, expires)| {
-                    if let Ok(index) = games.binary_search_by_key(&id, |&(id, _)| id) {
-                        let game = &mut games[index].1;
-                        game.expires = game.expires.max(expires);
-                    }
-                })?;
+                head = Some(Head::read(stored.format, value)?);
+            } else if stored.format == 2 && key.starts_with(RENEWALS_PREFIX.as_bytes()) {
+                self.games.unsaved.obsolete.push(key.clone());
             } else {
                 let id = game_id(key).ok_or_else(|| RestoreError::damaged(key, "no such key"))?;
                 games.push((id, read::<SavedGame<'_>>(key, value)?));
             }
         }
-        if !games.is_empty() && count.is_none() {
+        if !games.is_empty() && head.is_none() {
             return Err(RestoreError::damaged(HEAD_KEY.as_bytes(), "it is missing"));
         }
+        self.games.salt = head.as_ref().map_or(self.games.salt, |head| head.salt);
+        let before = head.as_ref().map_or(0, |head| head.uptime);
+        self.games.unsaved.uptime = Uptime { started: now, before };
 
         games.sort_unstable_by_key(|(id, game)| (game.expires, *id));
         for (id, game) in games {
             self.take_up(now, id, game);
             self.games.store.news.clear();
         }
-        self.games.ids.restore(count);
+        self.games.ids.restore(head.map(|head| head.ids_used));
         self.renew_lease(now);
         Ok(())
     }
@@ -107,12 +102,10 @@ impl Registry {
     /// Emits the save that is due, or at a stop all that is left.
     pub(super) fn save(&mut self, now: Time, stopping: bool, out: &mut Out<'_>) {
         let Games { unsaved, ids, store, expiry, salt, .. } = &mut self.games;
-        unsaved.sweep(now);
-        let Unsaved { saver, is_stored, sent, renewals, backlog } = unsaved;
-        let clock = saver.wall_clock();
+        let Unsaved { saver, is_stored, sent, obsolete, backlog, uptime } = unsaved;
         let write = |save: &mut Save, id: u32, slot: Option<u32>| match slot {
             Some(slot) => {
-                let game = SavedGame::of(store, slot, clock, expiry.of(slot));
+                let game = SavedGame::of(store, slot, uptime.millis_at(expiry.of(slot)));
                 save.put(game_key(id), EncodeWith(|to| append(&game, to)));
             }
             None => save.delete(game_key(id)),
@@ -128,12 +121,9 @@ impl Registry {
                 write(save, id, slot);
                 sent.push(id);
             }
-            let most = if stopping { usize::MAX } else { MAX_RENEWALS * usize::from(!is_retry) };
-            for slot in iter::from_fn(|| backlog.take_renewed()).take(most) {
-                renewals.add(store.slot(slot).id, expiry.of(slot), clock);
-            }
-            renewals.write(now, save);
-            let head = Head { salt: *salt, ids_used: ids.reserve(save.number(), stopping) };
+            obsolete.iter().for_each(|key| save.delete(key));
+            let ids_used = ids.reserve(save.number(), stopping);
+            let head = Head { salt: *salt, ids_used, uptime: uptime.millis_at(now) };
             save.put(HEAD_KEY, EncodeWith(|to| append(&head, to)));
         };
         let save = if stopping {
@@ -155,7 +145,7 @@ impl Registry {
         if ids.answered(receipt) && !unsaved.saver.is_failing() {
             unsaved.is_stored = true;
             unsaved.sent.clear();
-            unsaved.renewals.stored();
+            unsaved.obsolete = Vec::new();
         }
     }
 
@@ -164,7 +154,8 @@ impl Registry {
         let (key, from) =
             (Key(u64::from_le_bytes(saved.key)), Route { remote: sender, local: asked });
         let origin = if saved.proven { Origin::Proven } else { Origin::Plain };
-        let expires = self.games.unsaved.saver.wall_clock().to_time(saved.expires);
+        let uptime = self.games.unsaved.uptime;
+        let expires = if saved.proven { Time::MAX } else { uptime.time_at(saved.expires) };
         let claim = Claim { key, origin, from, nonce, revision, port, game };
 
         let is_back = expires > now
@@ -176,12 +167,23 @@ impl Registry {
     }
 }
 
+impl Head {
+    /// Earlier formats had no uptime. Their expiries are Unix times, far past any, so their games
+    /// get a whole life.
+    fn read(format: u32, value: &[u8]) -> Result<Head, RestoreError> {
+        if format >= 3 {
+            return read(HEAD_KEY.as_bytes(), value);
+        }
+        read(HEAD_KEY.as_bytes(), value).map(|(salt, ids_used)| Head { salt, ids_used, uptime: 0 })
+    }
+}
+
 impl<'a> SavedGame<'a> {
-    fn of(store: &'a Store, slot: u32, clock: WallClock, expires: Time) -> Self {
+    fn of(store: &'a Store, slot: u32, expires: u64) -> Self {
         let (listing, route) = (store.listing(store.log.get(slot).1), store.route(slot));
         let slot = store.slot(slot);
         SavedGame {
-            expires: clock.to_millis(expires),
+            expires,
             key: slot.key.0.to_le_bytes(),
             proven: slot.origin == Origin::Proven,
             sender: route.remote,

@@ -1,18 +1,15 @@
 //! Which games the store is behind on.
 //!
 //! To its [`Saver`], which paces the saves, the whole registry is one record. Here a game is a bit,
-//! so that a heartbeat costs no lookup and a million games no table.
+//! so that a change costs no lookup and a million games no table.
 
 use alloc::vec::Vec;
+use core::time::Duration;
 
-use super::renewals::Renewals;
 use crate::engine::{Saver, Seed, Time};
 
 /// The version of the records.
-const FORMAT: u32 = 2;
-/// The store holds at most so many renewals, or so many for each game if that is more. Hosts that
-/// beat faster have their records rewritten instead.
-const MAX_RENEWALS: (usize, usize) = (1 << 20, 8);
+const FORMAT: u32 = 3;
 
 #[derive(Debug)]
 pub(super) struct Unsaved {
@@ -21,8 +18,19 @@ pub(super) struct Unsaved {
     pub is_stored: bool,
     /// The ids whose records it holds, until it is.
     pub sent: Vec<u32>,
-    pub renewals: Renewals,
+    /// The keys that only an earlier format had, until a save has deleted them.
+    pub obsolete: Vec<Vec<u8>>,
     pub backlog: Backlog,
+    pub uptime: Uptime,
+}
+
+/// The clock of the records: how long the registry has run, over all of its runs. Neither downtime
+/// nor the wall clock moves it, so neither can end a game.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Uptime {
+    pub started: Time,
+    /// In milliseconds, at that start.
+    pub before: u64,
 }
 
 /// What no save has taken yet. However long the store fails, it holds no more than the registry
@@ -30,8 +38,6 @@ pub(super) struct Unsaved {
 #[derive(Debug, Default)]
 pub(super) struct Backlog {
     changed: Slots,
-    /// The games of which only the lifetime has.
-    renewed: Slots,
     /// The games that the store may have.
     stored: Slots,
     /// The ids of such games that have left.
@@ -40,8 +46,9 @@ pub(super) struct Backlog {
 
 impl Unsaved {
     pub fn new(seed: &Seed) -> Unsaved {
-        let (sent, renewals, backlog) = Default::default();
-        Unsaved { saver: Saver::new(FORMAT, seed), sent, is_stored: true, renewals, backlog }
+        let (sent, obsolete, backlog, uptime) = Default::default();
+        let saver = Saver::new(FORMAT, seed);
+        Unsaved { saver, sent, is_stored: true, obsolete, backlog, uptime }
     }
 
     /// Notes a game that was read from the store.
@@ -56,17 +63,7 @@ impl Unsaved {
         }
     }
 
-    pub fn renewed(&mut self, now: Time, slot: u32) {
-        if self.renewals.len() >= MAX_RENEWALS.0.max(MAX_RENEWALS.1 * self.backlog.stored.len) {
-            self.changed(now, slot);
-        } else if self.saver.is_on() {
-            self.wake(now);
-            self.backlog.renewed.insert(slot);
-        }
-    }
-
     pub fn removed(&mut self, now: Time, slot: u32, id: u32) {
-        self.backlog.renewed.remove(slot);
         self.backlog.changed.remove(slot);
         if self.backlog.stored.remove(slot) {
             self.discard(now, id);
@@ -85,21 +82,6 @@ impl Unsaved {
         self.saver.hurry(now);
     }
 
-    pub fn deadline(&self) -> Option<Time> {
-        Time::earliest([self.saver.deadline(), self.sweep_at()])
-    }
-
-    /// Has the last renewals deleted once they have expired. Earlier ones go with other changes.
-    pub fn sweep(&mut self, now: Time) {
-        if self.sweep_at().is_some_and(|at| at <= now) {
-            self.saver.changed(now, ());
-        }
-    }
-
-    fn sweep_at(&self) -> Option<Time> {
-        self.renewals.end().filter(|_| self.is_stored && !self.saver.is_pending(()))
-    }
-
     fn wake(&mut self, now: Time) {
         if self.backlog.is_empty() {
             self.saver.changed(now, ());
@@ -107,9 +89,19 @@ impl Unsaved {
     }
 }
 
+impl Uptime {
+    pub fn millis_at(self, time: Time) -> u64 {
+        self.before.saturating_add((time - self.started).as_millis() as u64)
+    }
+
+    pub fn time_at(self, millis: u64) -> Time {
+        self.started + Duration::from_millis(millis.saturating_sub(self.before))
+    }
+}
+
 impl Backlog {
     pub fn is_empty(&self) -> bool {
-        self.changed.len == 0 && self.renewed.len == 0 && self.gone.is_empty()
+        self.changed.len == 0 && self.gone.is_empty()
     }
 
     /// The id of a game that has left.
@@ -120,13 +112,8 @@ impl Backlog {
     /// The slot of a game that has changed. Each has its turn, however often others change.
     pub fn take_changed(&mut self) -> Option<u32> {
         let slot = self.changed.take_next()?;
-        self.renewed.remove(slot);
         self.stored.insert(slot);
         Some(slot)
-    }
-
-    pub fn take_renewed(&mut self) -> Option<u32> {
-        self.renewed.take_next()
     }
 }
 

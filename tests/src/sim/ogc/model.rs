@@ -21,8 +21,8 @@ const ROUNDING: Duration = Duration::from_millis(2);
 pub struct Model {
     config: RegistryConfig,
     now: Time,
-    /// The wall clock at this process's start.
-    wall_origin: Duration,
+    /// When the last process ended, and whether it stopped cleanly.
+    death: (Time, bool),
     /// In order of last change.
     rows: Vec<Row>,
     /// Each state that each id has had, in any process.
@@ -59,7 +59,7 @@ impl Model {
         Model {
             config,
             now: Time::ZERO,
-            wall_origin: Duration::ZERO,
+            death: (Time::ZERO, true),
             rows: Vec::new(),
             past: BTreeMap::new(),
             touched: BTreeMap::new(),
@@ -129,41 +129,41 @@ impl Model {
     pub fn died(&mut self, now: Time, cleanly: bool) {
         let recent = self.touched.iter().filter(|&(_, &at)| !cleanly && now - at <= LAST_SECOND);
         self.in_doubt = recent.map(|(&id, _)| id).collect();
+        self.death = (now, cleanly);
     }
 
-    /// Checks what a new process has restored, and goes on from there.
-    pub fn restarted(
-        &mut self,
-        wall: Duration,
-        real: &Registry,
-        durable: bool,
-        counts: &mut Counts,
-    ) {
-        let shift = wall.saturating_sub(mem::replace(&mut self.wall_origin, wall));
+    /// Checks what a new process has restored, and goes on from there. The wall clock has no say.
+    pub fn restarted(&mut self, real: &Registry, durable: bool, counts: &mut Counts) {
+        let (uptime, was_clean) = (self.death.0 - Time::ZERO, self.death.1);
         let is_sure = |id: &u32| durable && !self.in_doubt.contains(id);
         let mut before: BTreeMap<_, _> =
             self.rows.drain(..).map(|it| (it.listing.id, it)).collect();
         for listing in real.games(SERVER).map(|listing| listing.owned()) {
+            let life = Time::from(allowance(&self.config, listing.origin).game_life);
             let row = if is_sure(&listing.id) {
                 let row = before.remove(&listing.id).filter(|row| row.listing == listing);
                 let row = row.unwrap_or_else(|| panic!("a restart brought back {listing:?}"));
-                let (earliest, latest) = row.expires;
+                // A crash forgets the time since the last save.
+                let latest = if was_clean { row.expires.1 + ROUNDING - uptime } else { life };
+                let expires = match listing.origin {
+                    Origin::Plain => (row.expires.0 - uptime - ROUNDING, latest),
+                    _ => (life, life),
+                };
                 counts.add("ogc: games restored exactly");
-                Row { expires: (earliest - shift - ROUNDING, latest + ROUNDING - shift), ..row }
+                Row { expires, ..row }
             } else {
                 let mut states = self.past.get(&listing.id).into_iter().flatten().rev();
                 let Some(&(Some(owner), revision, _)) = states.find(|(.., it)| *it == listing)
                 else {
                     panic!("a restart made up {listing:?}");
                 };
-                let expires =
-                    (Time::ZERO, Time::from(allowance(&self.config, listing.origin).game_life));
-                Row { owner, revision, listing, expires }
+                Row { owner, revision, listing, expires: (Time::ZERO, life) }
             };
             self.rows.push(row);
         }
         for (_, row) in before.into_iter().filter(|(id, _)| is_sure(id)) {
-            assert!(row.expires.0 - shift - ROUNDING == Time::ZERO, "a restart lost {row:?}");
+            let was_over = row.expires.0 - uptime - ROUNDING == Time::ZERO;
+            assert!(was_over && row.listing.origin == Origin::Plain, "a restart lost {row:?}");
         }
         self.touched.clear();
         self.births.clear();

@@ -44,7 +44,7 @@ fn compose(stage: &mut Stage, wall: Duration) -> Bundle {
         restore(&mut registry, wall, disk.stored(Part::Registry));
         restore(&mut tarot, wall, disk.stored(Part::Tarot));
     }
-    stage.registry.restarted(wall, &registry, durable, &mut stage.counts);
+    stage.registry.restarted(&registry, durable, &mut stage.counts);
 
     let mut tag = TagConfig { wanderers: 4, ..TagConfig::default() };
     tag.server.tick = Duration::from_millis(250);
