@@ -1,13 +1,14 @@
 //! `oudler ogc announce`.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
-use anyhow::{Context, anyhow};
-use oudler_runtimes::proto::engine::{Engine, Service, Time};
-use oudler_runtimes::proto::ogc::{Game, Host, HostCommand, HostConfig, HostEvent, Refusal};
+use anyhow::{Context, bail};
+use oudler_runtimes::proto::engine::{Engine, HostName, Service, Time};
+use oudler_runtimes::proto::ogc::{Game, Host, HostCommand, HostConfig, HostEvent};
 use oudler_runtimes::{Node, os_seed};
 
-use super::{Servers, resolve_all, split_tag};
+use super::{Servers, names, no_such_name, split_tag};
 use crate::common;
 
 #[derive(clap::Args)]
@@ -29,8 +30,8 @@ pub struct Options {
     /// The game's version
     #[arg(long, value_name = "VERSION", default_value = "")]
     game_version: String,
-    /// How to connect: TCP4, TCP6, UDP4 or UDP6
-    #[arg(long, value_name = "TYPE", default_value = "UDP4")]
+    /// How to connect: TCP4, TCP6, UDP4 or UDP6. TCP and UDP get the digit of the listed address
+    #[arg(long, value_name = "TYPE", default_value = "UDP")]
     net_type: String,
     /// The players who are there
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -50,58 +51,93 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let registries = resolve_all(&options.servers.servers)?;
-    let config = HostConfig { registries: registries.clone(), ..Default::default() };
+    let names = names(&options.servers.servers)?;
+    let config = HostConfig { names: names.clone(), ..Default::default() };
     let mut engine = Engine::new(Host::new(config, os_seed()?));
     let port = options.port.filter(|&port| Some(port) != options.from_port);
     engine.command(Time::ZERO, HostCommand::Announce { key: 0, port, game: options.game() });
     let mut node = Node::new(engine);
     if let Some(port) = options.from_port {
-        let any: IpAddr = match registries.iter().any(SocketAddr::is_ipv6) {
-            true => Ipv6Addr::UNSPECIFIED.into(),
-            false => Ipv4Addr::UNSPECIFIED.into(),
+        let is_ipv4 = |name: &HostName| name.host().parse::<Ipv4Addr>().is_ok();
+        let has_ipv6 = || UdpSocket::bind((Ipv6Addr::UNSPECIFIED, 0)).is_ok();
+        let any: SocketAddr = match !names.iter().all(is_ipv4) && has_ipv6() {
+            true => (Ipv6Addr::UNSPECIFIED, port).into(),
+            false => (Ipv4Addr::UNSPECIFIED, port).into(),
         };
-        node.bind(SocketAddr::new(any, port), Service::MAIN)
+        node.bind(any, Service::MAIN)
             .with_context(|| format!("cannot send from port {port}; choose another --from-port"))?;
     }
 
-    let (mut hopeful, mut outcome) = (registries, Ok(()));
+    let has_port = port.is_some();
+    let mut progress = Progress { names, has_port, ..Default::default() };
+    let mut outcome = Ok(());
     common::run(node, |event, control| {
-        if let Err(error) = report(event, port.is_some(), &mut hopeful) {
-            outcome = Err(error);
+        if outcome.is_ok() {
+            outcome = progress.report(event, control.machine());
+        }
+        if outcome.is_err() {
             control.stop();
         }
     })?;
     outcome
 }
 
-/// Fails once every registry has refused for good.
-fn report(event: HostEvent, has_port: bool, hopeful: &mut Vec<SocketAddr>) -> anyhow::Result<()> {
-    match event {
-        HostEvent::Listed { registry, id, .. } => {
-            hopeful.push(registry);
-            common::report(format_args!("listed as {id} at {registry}"));
-        }
-        HostEvent::Refused { registry: None, why, .. } => return Err(why.into()),
-        HostEvent::Refused { registry: Some(registry), why, .. } => {
-            hopeful.retain(|&other| other != registry || why == Refusal::TooFast);
-            let refusal = anyhow!("the registry at {registry} refuses: {why}");
-            if hopeful.is_empty() {
-                return Err(refusal);
+/// What each registry has come to.
+#[derive(Default)]
+struct Progress {
+    names: Vec<HostName>,
+    has_port: bool,
+    /// The names whose lookup has failed.
+    unknown: Vec<usize>,
+    /// For each address that has answered, whether it refuses for good.
+    refuses: BTreeMap<SocketAddr, bool>,
+}
+
+impl Progress {
+    /// Fails once every registry has no such name, or has refused for good.
+    fn report(&mut self, event: HostEvent, host: &Host) -> anyhow::Result<()> {
+        let trouble = match event {
+            HostEvent::Listed { registry, id, .. } => {
+                self.refuses.insert(registry, false);
+                common::report(format_args!("listed as {id} at {registry}"));
+                return Ok(());
             }
-            log::warn!("{refusal}");
+            HostEvent::Met { peer, .. } => {
+                common::report(format_args!("met {peer}"));
+                return Ok(());
+            }
+            HostEvent::Refused { registry: None, why, .. } => return Err(why.into()),
+            HostEvent::Refused { registry: Some(registry), why, .. } => {
+                self.refuses.insert(registry, !why.may_pass());
+                format!("the registry at {registry} refuses: {why}")
+            }
+            HostEvent::Unresolved { name } => {
+                self.unknown.push(name);
+                no_such_name(&self.names[name])
+            }
+            HostEvent::FellBack { registry } => {
+                let advice = match self.has_port {
+                    true => "an old registry needs --from-port for --port",
+                    false => "announcing in the plain dialect too",
+                };
+                log::warn!("no answer from {registry} yet; {advice}");
+                return Ok(());
+            }
+        };
+        if (0..self.names.len()).all(|name| self.is_hopeless(name, host)) {
+            bail!(trouble);
         }
-        HostEvent::FellBack { registry } if has_port => {
-            log::warn!(
-                "no answer from {registry} yet; an old registry needs --from-port for --port"
-            );
-        }
-        HostEvent::FellBack { registry } => {
-            log::warn!("no answer from {registry} yet; announcing in the plain dialect too");
-        }
-        HostEvent::Met { peer, .. } => common::report(format_args!("met {peer}")),
+        log::warn!("{trouble}; still trying");
+        Ok(())
     }
-    Ok(())
+
+    fn is_hopeless(&self, name: usize, host: &Host) -> bool {
+        if host.addresses(name).next().is_none() {
+            return self.unknown.contains(&name);
+        }
+        let answers = host.addresses(name).filter_map(|addr| self.refuses.get(&addr).copied());
+        answers.reduce(|all, refuses| all && refuses).unwrap_or(false)
+    }
 }
 
 impl Options {

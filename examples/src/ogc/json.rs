@@ -1,6 +1,7 @@
 //! The one JSON form of a game.
 
 use std::fmt::Display;
+use std::net::SocketAddr;
 
 use oudler_runtimes::proto::engine::Printable;
 use oudler_runtimes::proto::ogc::{Listing, Origin};
@@ -18,10 +19,14 @@ impl<B: AsRef<[u8]>> Serialize for GameJson<'_, B> {
             Origin::Proven => "proven",
             Origin::Own => "registry",
         };
-        let mut fields = serializer.serialize_struct("Game", 13)?;
+        let mut fields =
+            serializer.serialize_struct("Game", 13 + usize::from(listing.also.is_some()))?;
         fields.serialize_field("id", &listing.id)?;
         fields.serialize_field("host", &Text(&listing.host))?;
         fields.serialize_field("port", &listing.port)?;
+        if let Some(also) = listing.also {
+            fields.serialize_field("also", &Also(also))?;
+        }
         fields.serialize_field("game", &text(game.game))?;
         fields.serialize_field("version", &text(game.version))?;
         fields.serialize_field("name", &text(game.name))?;
@@ -32,6 +37,17 @@ impl<B: AsRef<[u8]>> Serialize for GameJson<'_, B> {
         fields.serialize_field("data", &game.data.map(text))?;
         fields.serialize_field("tags", &Tags(listing))?;
         fields.serialize_field("origin", origin)?;
+        fields.end()
+    }
+}
+
+struct Also(SocketAddr);
+
+impl Serialize for Also {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Also", 2)?;
+        fields.serialize_field("host", &Text(self.0.ip()))?;
+        fields.serialize_field("port", &self.0.port())?;
         fields.end()
     }
 }

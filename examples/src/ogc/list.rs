@@ -11,7 +11,7 @@ use serde::Serializer;
 
 use super::find::{self, News, Reading};
 use super::json::GameJson;
-use super::{Servers, resolve_all, split_tag, table};
+use super::{Servers, names, no_such_name, split_tag, table};
 use crate::common;
 
 #[derive(clap::Args)]
@@ -53,8 +53,8 @@ pub struct Options {
 pub fn run(options: &Options) -> anyhow::Result<()> {
     let patience = Duration::try_from_secs_f64(options.timeout)
         .context("--timeout takes a number of seconds")?;
-    let registries = resolve_all(&options.servers.servers)?;
-    let config = BrowserConfig { registries, filter: options.filter(), ..Default::default() };
+    let names = names(&options.servers.servers)?;
+    let config = BrowserConfig { names, filter: options.filter(), ..Default::default() };
     let mut stdout = BufWriter::with_capacity(64 << 10, common::stdout());
     if !options.watch {
         options.print_all(&find::whole_list(config, patience)?, &mut stdout)?;
@@ -70,7 +70,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             control.stop();
         }
     })?;
-    Ok(printed?)
+    printed
 }
 
 impl Options {
@@ -102,8 +102,9 @@ impl Options {
         }
     }
 
-    fn print_news(&self, news: News, reading: &Reading, to: &mut impl Write) -> io::Result<()> {
+    fn print_news(&self, news: News, reading: &Reading, to: &mut impl Write) -> anyhow::Result<()> {
         match news {
+            News::Settled if reading.has_no_registry() => reading.report()?,
             News::Settled => {
                 reading.report().unwrap_or_else(|trouble| log::warn!("{trouble}; still asking"));
                 self.print_all(reading, to)?;
@@ -115,9 +116,12 @@ impl Options {
                 log::warn!("{registry} has gone silent")
             }
             News::Later(BrowserEvent::Refused { registry, why }) => log::warn!("{registry}: {why}"),
+            News::Later(BrowserEvent::Unresolved { name }) => {
+                log::warn!("{}; still asking", no_such_name(reading.name(name)));
+            }
             News::Later(_) => {}
         }
-        to.flush()
+        Ok(to.flush()?)
     }
 
     fn print_change(&self, change: Change, game: &Listing, to: &mut impl Write) -> io::Result<()> {

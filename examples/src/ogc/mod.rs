@@ -9,9 +9,10 @@ mod table;
 
 use std::net::SocketAddr;
 
+use oudler_runtimes::proto::engine::HostName;
 use oudler_runtimes::proto::ogc::PORT;
 
-use crate::common::resolve;
+use crate::common::Place;
 
 /// The game name under which `serve` lists its tarot server.
 pub const TAROT_GAME: &str = "oudler-tarot";
@@ -33,9 +34,22 @@ pub fn run(command: Command) -> anyhow::Result<()> {
     }
 }
 
-/// Resolves registries as people type them.
-pub fn resolve_all(registries: &[String]) -> anyhow::Result<Vec<SocketAddr>> {
-    registries.iter().map(|registry| resolve(registry, PORT)).collect()
+/// Reads registries as people type them. Addresses become names too, so that the order is kept.
+fn names(registries: &[String]) -> anyhow::Result<Vec<HostName>> {
+    let name = |registry: &String| {
+        Ok(match Place::parse(registry, PORT)? {
+            Place::Name(name) => name,
+            Place::Address(SocketAddr::V6(addr)) if addr.scope_id() != 0 => {
+                HostName::new(&format!("{}%{}", addr.ip(), addr.scope_id()), addr.port())
+            }
+            Place::Address(addr) => HostName::new(&addr.ip().to_string(), addr.port()),
+        })
+    };
+    registries.iter().map(name).collect()
+}
+
+fn no_such_name(name: &HostName) -> String {
+    format!("cannot find the registry {:?}: no address has that name", name.host())
 }
 
 #[derive(clap::Args)]

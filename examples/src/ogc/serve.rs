@@ -6,10 +6,10 @@ use anyhow::{Context, ensure};
 use oudler_runtimes::os_seed;
 use oudler_runtimes::proto::engine::{Network, parse_network};
 use oudler_runtimes::proto::ogc::{
-    Host, HostConfig, Mapping, PORT, RaisedQuota, Registry, RegistryConfig,
+    Host, HostConfig, HostEvent, Mapping, PORT, RaisedQuota, Registry, RegistryConfig,
 };
 
-use super::resolve_all;
+use super::names;
 use crate::serve::Shared;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Options {
     /// Let hosts list only these games [default: any]
     #[arg(long, value_name = "GAME,...", value_delimiter = ',')]
     ogc_allow: Vec<String>,
-    /// Let each address of a range have more games than 32, and more subscribers than 16
+    /// Let each address of a range have more games than 32, and a fixed number of subscribers
     #[arg(long, value_name = "CIDR=GAMES[:SUBSCRIBERS],...", value_delimiter = ',', value_parser = quota)]
     ogc_quota: Vec<Quota>,
 }
@@ -73,24 +73,53 @@ pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Registry> {
 
 /// The host for `--announce`, if that was given.
 pub fn announcer(options: &Options, shared: &Shared) -> anyhow::Result<Option<Host>> {
-    let (registries, bind) = (resolve_all(&options.announce)?, shared.bind);
-    for registry in &registries {
-        ensure!(
-            reaches(bind, registry.ip()),
-            "a server on {bind} cannot be listed at {registry}; --bind an address that reaches \
-             it, such as ::"
-        );
-    }
-    let config = shared.limits.apply(HostConfig { registries, ..Default::default() });
-    Ok(options.announces().then_some(Host::new(config, os_seed()?)))
+    let (names, bind) = (names(&options.announce)?, shared.bind);
+    let config = HostConfig { names, bound_address: Some(bind), ..Default::default() };
+    let addresses = config.names.iter().filter_map(|name| name.host().parse().ok());
+    let unreachable = addresses.filter(|&ip| !config.reaches(ip));
+    let trouble = Vec::from_iter(unreachable.map(|ip| cannot_reach(bind, ip)));
+    ensure!(trouble.is_empty() || trouble.len() < config.names.len(), trouble.join("; "));
+    trouble.iter().for_each(|trouble| log::warn!("{trouble}"));
+    Ok(options.announces().then_some(Host::new(shared.limits.apply(config), os_seed()?)))
 }
 
-/// Whether an announcement can come to `registry` from an address that `bind` serves.
-fn reaches(bind: IpAddr, registry: IpAddr) -> bool {
-    let (bind, registry) = (bind.to_canonical(), registry.to_canonical());
-    let is_dual_stack = bind.is_ipv6() && bind.is_unspecified();
-    (is_dual_stack || bind.is_ipv4() == registry.is_ipv4())
-        && (registry.is_loopback() || !bind.is_loopback())
+/// Logs what becomes of `--announce`.
+pub fn report_announcement(event: HostEvent, options: &Options, shared: &Shared) {
+    match event {
+        HostEvent::Listed { registry, id, .. } => log::info!("listed at {registry} as game {id}"),
+        HostEvent::Refused { registry: Some(registry), why, .. } => {
+            log::warn!("the registry at {registry} refuses this server: {why}");
+        }
+        HostEvent::Refused { why, .. } => log::warn!("this server cannot be announced: {why}"),
+        HostEvent::FellBack { registry } => {
+            log::warn!("the registry at {registry} is down, or too old to list this server");
+        }
+        HostEvent::Unresolved { name } => log::warn!(
+            "cannot find the registry {:?}: it has no address that --bind {} reaches; still trying",
+            options.announce[name].trim(),
+            shared.bind
+        ),
+        HostEvent::Met { .. } => {}
+    }
+}
+
+/// The net type of this program's own servers. Where the family depends on who asks, it is left
+/// for the registry or the announcer to add.
+pub fn net_type(shared: &Shared) -> &'static str {
+    let is_given = shared.public_host.as_ref().is_some_and(|host| host.parse::<IpAddr>().is_ok());
+    match shared.bind.to_canonical() {
+        _ if is_given => "TCP",
+        IpAddr::V4(_) => "TCP4",
+        IpAddr::V6(ip) if ip.is_unspecified() => "TCP",
+        IpAddr::V6(_) => "TCP6",
+    }
+}
+
+fn cannot_reach(bind: IpAddr, registry: IpAddr) -> String {
+    format!(
+        "a server on {bind} cannot be listed at {registry}; --bind an address that reaches it, \
+         such as ::"
+    )
 }
 
 fn mapping(text: &str) -> anyhow::Result<Mapping> {
@@ -107,20 +136,4 @@ fn quota(text: &str) -> anyhow::Result<Quota> {
         None => (count(counts)?, None),
     };
     Ok(Quota { network: parse_network(network)?, games, subscribers })
-}
-
-#[test]
-fn a_registry_is_reached_from_its_own_family_and_from_loopback_only_if_local() {
-    let cases = [
-        ("127.0.0.1", "127.0.0.2", true),
-        ("127.0.0.1", "192.0.2.1", false),
-        ("0.0.0.0", "192.0.2.1", true),
-        ("0.0.0.0", "2001:db8::1", false),
-        ("2001:db8::2", "192.0.2.1", false),
-        ("::", "192.0.2.1", true),
-    ];
-    for (bind, registry, expected) in cases {
-        let reached = reaches(bind.parse().unwrap(), registry.parse().unwrap());
-        assert_eq!(reached, expected, "{bind} to {registry}");
-    }
 }

@@ -49,7 +49,7 @@ pub fn row(listing: &Listing) -> Row {
         text(&game.name),
         players,
         text(&game.status),
-        address(listing),
+        listing.also.iter().fold(address(listing), |first, also| format!("{first},{also}")),
         text(&game.net_type),
         tags.join(" "),
     ]

@@ -11,6 +11,7 @@ use oudler_runtimes::proto::ogc::{Game, HostConfig, RegistryConfig};
 use oudler_runtimes::proto::{feed, tarot, web};
 
 use super::options::{Options, Part};
+use crate::ogc::serve::net_type;
 use crate::ogc::{FEED_GAME, TAROT_GAME};
 
 struct Listener {
@@ -110,7 +111,7 @@ fn listing(game: &str, options: &Options) -> anyhow::Result<Game> {
     Ok(Game {
         version: env!("CARGO_PKG_VERSION").into(),
         name: name.into(),
-        net_type: if options.shared.bind.is_ipv4() { "TCP4" } else { "TCP6" }.into(),
+        net_type: net_type(&options.shared).into(),
         status: "open".into(),
         ..Game::new(game)
     })

@@ -11,12 +11,13 @@ use std::io::Write;
 
 use oudler_runtimes::proto::bundle::{Bundle, Command, Event};
 use oudler_runtimes::proto::engine::Engine;
-use oudler_runtimes::proto::ogc::{HostEvent, RegistryEvent};
+use oudler_runtimes::proto::ogc::RegistryEvent;
 use oudler_runtimes::proto::web::{Answer, Query};
 use oudler_runtimes::{Control, Node};
 
 pub use self::options::{Options, Shared};
 use self::stores::Stores;
+use crate::ogc::serve::report_announcement;
 use crate::{common, tarot, web};
 
 /// Serves as this process's command line, its file and its environment say.
@@ -46,7 +47,7 @@ pub fn run() -> anyhow::Result<()> {
     let served = common::run(node, |event, control| match writers.take(event) {
         None => {}
         Some(Event::Registry(event)) => report_listing(event),
-        Some(Event::Announcer(event)) => report_announcement(event),
+        Some(Event::Announcer(event)) => report_announcement(event, &options.ogc, &options.shared),
         Some(Event::Tarot(event)) => workers.handle(event),
         Some(Event::Feed(_)) => {}
         Some(Event::Web(query)) => answer(&query, control),
@@ -65,18 +66,4 @@ fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
 fn report_listing(event: RegistryEvent) {
     let RegistryEvent::Refused { why, .. } = event else { return };
     log::warn!("this server cannot list itself: {why}");
-}
-
-fn report_announcement(event: HostEvent) {
-    match event {
-        HostEvent::Listed { registry, id, .. } => log::info!("listed at {registry} as game {id}"),
-        HostEvent::Refused { registry: Some(registry), why, .. } => {
-            log::warn!("the registry at {registry} refuses this server: {why}");
-        }
-        HostEvent::Refused { why, .. } => log::warn!("this server cannot be announced: {why}"),
-        HostEvent::FellBack { registry } => {
-            log::warn!("the registry at {registry} is down, or too old to list this server");
-        }
-        HostEvent::Met { .. } => {}
-    }
 }

@@ -92,6 +92,16 @@ impl Tree for ConnectionCaps {
     }
 }
 
+impl Tree for ogc::Quota {
+    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
+        let Self { total, per_address, per_site } = self;
+        total.collect(format!("{key}.total"), fields);
+        for (name, cap) in [("per_address", per_address), ("per_site", per_site)] {
+            fields.push((format!("{key}.{name}"), Box::new(PerAddress(cap))));
+        }
+    }
+}
+
 trees! {
     EngineConfig { connections linger max_datagrams_per_turn } except { limits dial_timeout };
     Limits { max_message high_water max_backlog stall_timeout } except { pause_reading };
@@ -103,10 +113,11 @@ trees! {
         trust accept_plain raised bans allowed_games mappings public_host bound_address first_id
     };
     ogc::Allowance { games subscribers new_games bytes game_life subscription_life };
-    ogc::Quota { total per_address per_site };
     ogc::Budget { total per_address per_site };
     ogc::FieldLimits { plain_datagram game version name net_type data tags };
-    ogc::HostConfig { heartbeat fallback_after pace fields max_visitors } except { registries };
+    ogc::HostConfig { heartbeat fallback_after pace fields max_visitors } except {
+        registries names bound_address
+    };
 
     tarot::ServerConfig {
         connections limits requests chat watchers_chat lobby_silence lobby_stay max_tables

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use oudler_runtimes::proto::engine::{ConnectionCaps, Rate};
+use oudler_runtimes::proto::ogc::Quota;
 
 /// No timer needs more, and sums of such spans cannot overflow.
 const LONGEST: Duration = Duration::from_hours(10 * 366 * 24);
@@ -61,19 +62,32 @@ macro_rules! numbers {
 numbers!(u8, u16, u32, usize);
 
 /// A cap for one address: a number, or `share`.
-pub struct PerAddress<'a>(pub &'a mut usize);
+pub struct PerAddress<'a, N>(pub &'a mut N);
 
-impl Value for PerAddress<'_> {
+/// A kind of number of which one value stands for a share.
+pub trait Cap: Value + PartialEq {
+    const SHARE: Self;
+}
+
+impl Cap for usize {
+    const SHARE: usize = ConnectionCaps::SHARE;
+}
+
+impl Cap for u32 {
+    const SHARE: u32 = Quota::SHARE;
+}
+
+impl<N: Cap> Value for PerAddress<'_, N> {
     fn set(&mut self, values: &[String]) -> anyhow::Result<()> {
         if only(values)?.eq_ignore_ascii_case("share") {
-            *self.0 = ConnectionCaps::SHARE;
+            *self.0 = N::SHARE;
             return Ok(());
         }
         self.0.set(values).map_err(|why| anyhow!("{why}, nor \"share\""))
     }
 
     fn show(&self) -> String {
-        if *self.0 == ConnectionCaps::SHARE { quoted("share") } else { self.0.show() }
+        if *self.0 == N::SHARE { quoted("share") } else { self.0.show() }
     }
 }
 

@@ -46,17 +46,19 @@ fn find<'a>(
     let (mut found, mut text, mut scratch) = (Vec::new(), 0, String::new());
     // Each tag asked for is another pass over each game's tags.
     let effort = MAX_SEEN / (1 + 4 * wish.tags);
-    let next = registry.search(&wish.filter, wish.after.unwrap_or(0), effort, |mut listing| {
+    let next = registry.search(&wish.filter, wish.after.unwrap_or(0), effort, |listing| {
         if found.len() == MAX_GAMES || text >= MAX_TEXT {
             return ControlFlow::Break(());
         }
         text += wish.search_cost(&listing.game);
         if wish.is_met_by(&listing.game, &mut scratch) {
-            text += text_len(&listing.game);
-            if listing.host == Address::Registry {
-                listing.host = own_host;
+            let is_own = listing.host == Address::Registry;
+            let listing = listing.reached_at(own_host);
+            // Only now does such a game have a family.
+            if !is_own || wish.filter.matches(&listing) {
+                text += text_len(&listing.game);
+                found.push(listing);
             }
-            found.push(listing);
         }
         ControlFlow::Continue(())
     });

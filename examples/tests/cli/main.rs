@@ -6,6 +6,7 @@ mod feed;
 mod harness;
 mod http;
 mod ogc;
+mod ogc_names;
 mod pauses;
 mod serve;
 mod settings;

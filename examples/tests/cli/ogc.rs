@@ -131,9 +131,29 @@ fn the_operators_flags_hold() {
     socket().0.send_to(b"GAME:Go\t\t\t\t0\t2\t", &at).unwrap();
     let _go = announce(&at, &["go"]);
     assert!(matches!(&list(&at, &[])[..], [game] if game["host"] == "203.0.113.7"));
-    for (game, cause) in [("Poker", "does not list that game"), ("Chess", "too many from your")] {
-        assert!(oudler(&["ogc", "announce", game, "--server", &at]).failure().contains(cause));
-    }
+    let poker = oudler(&["ogc", "announce", "Poker", "--server", &at]);
+    assert!(poker.failure().contains("does not list that game"));
+}
+
+#[test]
+fn announce_outlasts_a_quota_that_its_own_ghost_fills() {
+    let (_server, at) = registry(&["--trust=none", "--ogc-quota=127.0.0.1=1"]);
+    announce(&at, &["Go", "--name=killed"]).signal("KILL");
+    let mut again = announce(&at, &["Go", "--name=again"]);
+    assert!(matches!(&list(&at, &[])[..], [game] if game["name"] == "again"));
+    assert!(again.signal("TERM").stderr.contains("too many from your"));
+}
+
+#[test]
+fn a_list_past_its_budget_is_slowed_and_says_so() {
+    let budget = "--set=ogc.proven.bytes.per_address=1300,400";
+    let (_server, at) = registry(&["--trust=none", budget]);
+    let hosts = Vec::from_iter((0..16).map(|_| socket().0));
+    let game = format!("GAME:Go\t\t\t\t0\t2\t\t{}", "d".repeat(128));
+    hosts.iter().for_each(|host| _ = host.send_to(game.as_bytes(), &at).unwrap());
+    let listed = oudler(&["ogc", "list", "--timeout=2.5", "--server", &at]);
+    assert!(listed.stderr.contains("at its limit"), "{listed:?}");
+    assert_eq!(listed.success().lines().count(), 1 + 16);
 }
 
 #[test]

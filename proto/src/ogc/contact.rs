@@ -4,7 +4,7 @@ use core::net::SocketAddr;
 use core::time::Duration;
 
 use super::wire::extended::{Ask, Nonce, Request, Token};
-use crate::engine::{Outbox, Time, canonical};
+use crate::engine::{Outbox, Time};
 
 /// After this long a silence, another program may have taken a registry's place.
 const FORGET_DIALECT_AFTER: Duration = Duration::from_secs(90);
@@ -33,23 +33,19 @@ pub(super) struct Contact {
 }
 
 impl Contact {
-    /// One for each distinct address, in their order.
-    pub fn each(registries: &[SocketAddr]) -> impl Iterator<Item = Contact> {
-        let is_first = |&(index, &addr): &(usize, &SocketAddr)| {
-            registries[..index].iter().all(|&other| canonical(other) != canonical(addr))
-        };
-        registries.iter().enumerate().filter(is_first).map(|(_, &addr)| Contact {
-            addr: canonical(addr),
-            token: Token::default(),
-            dialect: None,
-            unanswered_since: None,
-        })
+    pub fn new(addr: SocketAddr) -> Contact {
+        Contact { addr, token: Token::default(), dialect: None, unanswered_since: None }
     }
 
     /// Sends a request that is due an answer.
     pub fn ask<E>(&mut self, now: Time, nonce: Nonce, ask: Ask<'_>, out: &mut Outbox<'_, E>) {
+        out.send_to(self.addr, self.request(now, nonce, ask));
+    }
+
+    /// The same, for the caller to send.
+    pub fn request<'a>(&mut self, now: Time, nonce: Nonce, ask: Ask<'a>) -> Request<'a> {
         self.unanswered_since.get_or_insert(now);
-        out.send_to(self.addr, Request { nonce, token: self.token, ask });
+        Request { nonce, token: self.token, ask }
     }
 
     /// Notes an answer in the extended dialect.

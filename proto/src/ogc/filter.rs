@@ -1,6 +1,7 @@
 //! Which games a browser wants.
 
 use alloc::vec::Vec;
+use core::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +28,8 @@ pub struct Filter<B = Vec<u8>> {
     pub not_full: bool,
     /// Only games with a player.
     pub not_empty: bool,
-    /// Only hosts of this family. A host given by name, or the registry's own, is of both.
+    /// Only hosts of this family. The registry's own is of the one that it was reached by. A host
+    /// given by name is of both, unless its net type ends in `4` or `6`.
     pub family: Option<Family>,
     /// Tags that a game must have, separated by tabs: `key=value`, or `key` for any value.
     pub tags: B,
@@ -62,7 +64,7 @@ impl<B: AsRef<[u8]>> Filter<B> {
         let game = &listing.game;
         wants(self.game.as_ref(), game.game.as_ref())
             && self.wants_version(game.version.as_ref())
-            && !self.unwanted().overlaps(Traits::of(&listing.host, game))
+            && !self.unwanted(None).overlaps(Traits::of(&listing.host, game))
             && self.wants_tags(game.tags.as_ref())
     }
 
@@ -78,9 +80,11 @@ impl<B: AsRef<[u8]>> Filter<B> {
         })
     }
 
-    pub(super) fn unwanted(&self) -> Traits {
+    /// For a browser at `asker`, which reaches the registry's own games by its own family.
+    pub(super) fn unwanted(&self, asker: Option<IpAddr>) -> Traits {
         let (only_v4, only_v6) = (self.family == Some(Family::V4), self.family == Some(Family::V6));
-        Traits::new([self.not_full, self.not_empty, only_v6, only_v4])
+        let not_its_own = asker.is_some_and(|ip| if ip.is_ipv4() { only_v6 } else { only_v4 });
+        Traits::new([self.not_full, self.not_empty, only_v6, only_v4, not_its_own])
     }
 
     pub(super) fn borrowed(&self) -> Filter<&[u8]> {
@@ -107,21 +111,25 @@ fn wants(wanted: Option<impl AsRef<[u8]>>, text: &[u8]) -> bool {
     wanted.is_none_or(|wanted| same_name(wanted.as_ref(), text))
 }
 
-/// Full, empty, IPv4 and IPv6 as four bits, so that a registry filters without decoding.
+/// Full, empty, IPv4, IPv6 and at the registry as bits, so that a registry filters without decoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Traits(u8);
 
 impl Traits {
     pub fn of<B: AsRef<[u8]>>(host: &Address<B>, game: &Game<B>) -> Traits {
-        let (v4, v6) = (matches!(host, Address::V4(_)), matches!(host, Address::V6(_)));
-        Traits::new([game.is_full(), game.players == 0, v4, v6])
+        let (v4, v6) = match (host, game.net_type.as_ref()) {
+            (Address::V4(_), _) | (Address::Name(_), [.., b'4']) => (true, false),
+            (Address::V6(_), _) | (Address::Name(_), [.., b'6']) => (false, true),
+            _ => (false, false),
+        };
+        Traits::new([game.is_full(), game.players == 0, v4, v6, matches!(host, Address::Registry)])
     }
 
     pub fn overlaps(self, other: Traits) -> bool {
         self.0 & other.0 != 0
     }
 
-    fn new(bits: [bool; 4]) -> Traits {
+    fn new(bits: [bool; 5]) -> Traits {
         Traits(bits.into_iter().fold(0, |all, bit| all << 1 | u8::from(bit)))
     }
 }

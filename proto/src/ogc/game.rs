@@ -4,6 +4,7 @@
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::hash::Hasher;
+use core::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,8 @@ pub struct Game<B = Vec<u8>> {
     pub version: B,
     /// The title of this match or server.
     pub name: B,
-    /// How to connect, by convention `TCP4`, `TCP6`, `UDP4` or `UDP6`.
+    /// How to connect, by convention `TCP4`, `TCP6`, `UDP4` or `UDP6`. Announce `TCP` or `UDP`
+    /// alone, and it gets the digit of the address that the game is listed at.
     pub net_type: B,
     /// The players who are there.
     pub players: u16,
@@ -82,6 +84,20 @@ impl Game {
         self.tags.clear();
         other.tags().for_each(|(key, value)| push_tag(&mut self.tags, key, value));
         (self.players, self.max_players) = (other.players, other.max_players);
+    }
+}
+
+impl Game<&[u8]> {
+    /// The game as it is listed at `host`: a net type that names no family gets that one's.
+    pub(super) fn at(&self, host: Option<IpAddr>) -> Self {
+        let net_type: &[u8] = match (self.net_type, host.map(|ip| ip.to_canonical().is_ipv4())) {
+            (b"TCP", Some(true)) => b"TCP4",
+            (b"TCP", Some(false)) => b"TCP6",
+            (b"UDP", Some(true)) => b"UDP4",
+            (b"UDP", Some(false)) => b"UDP6",
+            (other, _) => other,
+        };
+        Game { net_type, ..*self }
     }
 }
 

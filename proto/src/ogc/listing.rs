@@ -18,6 +18,8 @@ pub struct Listing<B = Vec<u8>> {
     pub host: Address<B>,
     /// The port to join it on.
     pub port: u16,
+    /// Where else to join it: the IPv6 address of a game that is listed by both families.
+    pub also: Option<SocketAddr>,
     /// How far the registry vouches for `host`.
     pub origin: Origin,
     /// What its host says of it.
@@ -45,16 +47,20 @@ impl<B: AsRef<[u8]>> Listing<B> {
             Address::Name(name) => Address::Name(convert(name)),
             other => other.ip().map_or(Address::Registry, Address::from),
         };
-        let Listing { id, port, origin, .. } = *self;
-        Listing { id, host, port, origin, game: self.game.map(convert) }
+        let Listing { id, port, also, origin, .. } = *self;
+        Listing { id, host, port, also, origin, game: self.game.map(convert) }
     }
+}
 
-    /// The listing as it reads to whoever reached the registry at `asked`.
-    pub(super) fn seen_at(mut self, asked: IpAddr) -> Self {
-        if matches!(self.host, Address::Registry) {
-            self.host = asked.into();
+impl<'a> Listing<&'a [u8]> {
+    /// The listing as it reads to whoever reached the registry at `host`, which takes the place of
+    /// [`Address::Registry`].
+    #[must_use]
+    pub fn reached_at(self, host: Address<&'a [u8]>) -> Self {
+        match self.host {
+            Address::Registry => Listing { host, game: self.game.at(host.ip()), ..self },
+            _ => self,
         }
-        self
     }
 }
 

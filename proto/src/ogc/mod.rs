@@ -35,6 +35,7 @@
 mod browser;
 mod config;
 mod contact;
+mod directory;
 mod filter;
 mod game;
 mod host;
@@ -42,6 +43,7 @@ mod listing;
 mod punch;
 mod refusal;
 mod registry;
+mod twin;
 pub mod wire;
 
 pub use browser::{Browser, BrowserCommand, BrowserEvent};

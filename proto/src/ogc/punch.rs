@@ -5,9 +5,11 @@ use core::net::SocketAddr;
 use core::time::Duration;
 
 use super::wire::extended::{Answer, Nonce, Reply};
-use crate::engine::{Outbox, Route, Time};
+use crate::engine::{Outbox, Route, Time, fair_share, host_block};
 
 const INTERVAL: Duration = Duration::from_millis(200);
+/// The punching toward one address that is always allowed, while there is room at all.
+const LEAST_SHARE: usize = 64;
 /// How long an introduction may take.
 pub(super) const PUNCH_TIME: Duration = Duration::from_secs(5);
 
@@ -35,7 +37,11 @@ impl<T> Punches<T> {
 
     /// Starts punching toward `peer`, from the address that the registry reached.
     pub fn start(&mut self, now: Time, ticket: Nonce, route: Route, purpose: T) {
-        if self.all.len() < self.limit && self.all.iter().all(|punch| punch.ticket != ticket) {
+        let block = host_block(route.remote.ip());
+        let toward_it = self.all.iter().filter(|it| host_block(it.route.remote.ip()) == block);
+        let has_room = self.all.len() < self.limit
+            && toward_it.count() < fair_share(self.limit, self.all.len(), LEAST_SHARE);
+        if has_room && self.all.iter().all(|punch| punch.ticket != ticket) {
             let (purpose, ends) = (Some(purpose), now + PUNCH_TIME);
             self.all.push(Punch { ticket, route, purpose, next: now, ends });
         }

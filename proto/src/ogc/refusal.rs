@@ -47,6 +47,13 @@ pub enum Refusal {
     NoSuchHost,
 }
 
+impl Refusal {
+    /// Whether the same request may succeed later, with no change by anyone's operator.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Refusal::Full | Refusal::Quota | Refusal::TooFast)
+    }
+}
+
 /// What can be too long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Field {

@@ -17,7 +17,7 @@ fn start() -> (Net, Server, sim::Host<Host>) {
 }
 
 /// What a browser has told, in short: the sign of each change, and the game's port.
-fn news(net: &mut Net, browser: sim::Host<Browser>) -> String {
+pub fn news(net: &mut Net, browser: sim::Host<Browser>) -> String {
     net.run_for(SECOND);
     let word = |event| match event {
         BrowserEvent::Added(game) => format!("+{}", game.port),

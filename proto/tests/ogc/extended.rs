@@ -233,8 +233,8 @@ fn an_introduction_tells_each_of_the_other() {
     for id in [2, 3] {
         assert_eq!(desk.ask(far(3), Ask::Meet { id }), Answer::Refused(Refusal::NoSuchHost));
     }
-    (0..100).for_each(|_| _ = desk.ask(far(3), Ask::Meet { id: 1 }));
-    assert_eq!((desk.take(far(1)).len(), desk.stats().introductions), (31, 32));
+    (0..300).for_each(|_| _ = desk.ask(far(3), Ask::Meet { id: 1 }));
+    assert_eq!((desk.take(far(1)).len(), desk.stats().introductions), (255, 256));
 }
 
 /// The bytes that docs/ogc-extended.md shows.

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use oudler_proto::engine::parse_network;
 use oudler_proto::ogc::wire::extended::Answer;
-use oudler_proto::ogc::{Mapping, RaisedQuota, Refusal};
+use oudler_proto::ogc::{Mapping, Quota, RaisedQuota, Refusal};
 
 use crate::desk::Desk;
 use crate::{SECOND, addr, chess, far, far_ip, local};
@@ -56,7 +56,9 @@ fn one_address_lists_thirty_two_games() {
 
 #[test]
 fn one_site_has_its_quotas_too() {
-    let mut desk = Desk::new();
+    let mut desk = Desk::with(|config| {
+        config.plain.subscribers = Quota { total: 16_384, per_address: 16, per_site: 128 };
+    });
     for sender in (1..=200).flat_map(|n| [1, 2].map(|port| addr(&format!("203.0.113.{n}:{port}"))))
     {
         desk.game(sender, "Go", 0);

@@ -48,6 +48,16 @@ impl Net {
         self.restart(server.host, Engine::new(registry));
     }
 
+    pub fn registry_at(&mut self, ip: &str) -> Server {
+        let registry = Registry::new(RegistryConfig::default(), self.seed());
+        let host = self.world.add(ip.parse().unwrap(), Engine::new(registry));
+        Server { host, addr: self.bind(host, PORT, Service::MAIN) }
+    }
+
+    pub fn crash_host(&mut self, host: sim::Host<Host>) {
+        self.world.crash(host);
+    }
+
     pub fn host(&mut self, registries: &[SocketAddr]) -> sim::Host<Host> {
         let config = HostConfig { registries: registries.to_vec(), ..Default::default() };
         self.start(|seed| Host::new(config, seed))

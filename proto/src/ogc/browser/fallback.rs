@@ -13,7 +13,6 @@ const MISSED_LISTS: u32 = 4;
 
 #[derive(Debug)]
 pub(super) struct Fallback {
-    registry: SocketAddr,
     source: Source,
     next_list: Option<Time>,
     /// When the list under way is taken to be over.
@@ -21,13 +20,19 @@ pub(super) struct Fallback {
     /// The lists that have ended, and for each game the last that it was in.
     lists: u32,
     seen: BTreeMap<u32, u32>,
-    heard: bool,
+    /// The last list that drew an answer.
+    answered: Option<u32>,
 }
 
 impl Fallback {
-    pub fn new(registry: SocketAddr, source: Source, now: Time) -> Fallback {
+    pub fn new(source: Source, now: Time) -> Fallback {
         let (next_list, seen) = (Some(now), BTreeMap::new());
-        Fallback { registry, source, next_list, quiet_at: None, lists: 0, seen, heard: false }
+        Fallback { source, next_list, quiet_at: None, lists: 0, seen, answered: None }
+    }
+
+    /// Whether nothing has come since the last list that has ended began.
+    pub fn is_silent(&self) -> bool {
+        self.answered.is_none_or(|list| list + 1 < self.lists)
     }
 
     pub fn deadline(&self) -> Option<Time> {
@@ -39,10 +44,19 @@ impl Fallback {
     }
 
     /// Returns whether a list has just ended. An empty one cannot be told from no answer.
-    pub fn on_timer(&mut self, now: Time, shared: &mut Shared, out: &mut Out<'_>) -> bool {
+    /// While the registry is silent at the first of its addresses, all are asked.
+    pub fn on_timer(
+        &mut self,
+        now: Time,
+        registry: &[SocketAddr],
+        shared: &mut Shared,
+        out: &mut Out<'_>,
+    ) -> bool {
         let config = &shared.config;
         if self.next_list.is_some_and(|due| due <= now) {
-            out.send_to(self.registry, Request::List(config.filter.game.as_deref()));
+            let list = Request::List(config.filter.game.as_deref());
+            let asked = if self.is_silent() { registry.len() } else { 1 };
+            registry.iter().take(asked).for_each(|&addr| out.send_to(addr, &list));
             self.next_list = config.follow.then(|| now + config.plain_repeat);
             self.quiet_at = Some(now + config.plain_quiet);
         }
@@ -55,24 +69,24 @@ impl Fallback {
         }
         shared.table.sweep(self.source, out);
         if !config.follow {
-            out.send_to(self.registry, Request::ListQuit);
+            registry.iter().for_each(|&addr| out.send_to(addr, Request::ListQuit));
         }
-        self.heard
+        self.answered.is_some()
     }
 
     pub fn on_reply(
         &mut self,
         now: Time,
-        reply: Reply<'_>,
+        (from, reply): (SocketAddr, Reply<'_>),
         shared: &mut Shared,
         out: &mut Out<'_>,
     ) {
         let id = match reply {
             Reply::Entry(ref listing) => listing.id,
             Reply::DelEntry(id) => id,
-            Reply::Error(cause) => return log::warn!("{}: {}", self.registry, Printable(cause)),
+            Reply::Error(cause) => return log::warn!("{from}: {}", Printable(cause)),
         };
-        self.heard = true;
+        self.answered = Some(self.lists);
         let mut last_in = None;
         match reply {
             Reply::Entry(listing)
@@ -80,7 +94,7 @@ impl Fallback {
             {
                 last_in = self.seen.insert(id, self.lists);
                 if shared.config.filter.matches(&listing) {
-                    shared.table.put(self.source, &listing, out);
+                    shared.table.put(self.source, listing, None, out);
                 } else {
                     shared.table.remove(self.source, id, out);
                 }

@@ -5,6 +5,7 @@ mod history;
 mod link;
 mod meetings;
 mod table;
+mod twins;
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -15,7 +16,7 @@ use rand::RngExt;
 use self::link::Link;
 use self::meetings::Meetings;
 use self::table::Table;
-use super::contact::Contact;
+use super::directory::{Directory, Lookup};
 use super::wire::extended::Reply;
 use super::{BrowserConfig, Dialect, Filter, Listing, Refusal};
 use crate::engine::{Input, Machine, Outbox, Random, Route, Seed, Time};
@@ -25,12 +26,16 @@ type Out<'a> = Outbox<'a, BrowserEvent>;
 /// Keeps one table of the games in any number of registries.
 ///
 /// Where several registries list the same host, port and game, it shows what one of them says.
+/// A game that is listed by both IPv4 and IPv6 is one row, [with both](Listing::also).
 /// The [module's example](super) shows a browser at work.
 #[derive(Debug)]
 pub struct Browser {
+    directory: Directory,
+    /// One for each registry of the directory.
     links: Vec<Link>,
     meetings: Meetings,
     shared: Shared,
+    clock: Time,
 }
 
 /// What all of a browser's links use.
@@ -78,6 +83,18 @@ pub enum BrowserEvent {
         /// The cause.
         why: Refusal,
     },
+    /// A registry has just refused a request as too fast: it is busy, or this address has spent
+    /// its budget. The browser asks again within a second.
+    Slowed {
+        /// Which registry.
+        registry: SocketAddr,
+    },
+    /// A name has no address. The browser goes on looking it up, and meanwhile uses the addresses
+    /// that it had.
+    Unresolved {
+        /// Its index in [`BrowserConfig::names`].
+        name: usize,
+    },
     /// A registry has been silent past [`BrowserConfig::patience`], and its games are being dropped.
     Lost {
         /// Which registry.
@@ -102,12 +119,17 @@ pub enum BrowserEvent {
 impl Browser {
     /// A browser that starts asking on its first timer. The seed must be secret.
     pub fn new(config: BrowserConfig, seed: Seed) -> Browser {
-        let mut random = seed.derive("nonces").random();
-        let window = (usize::from(config.window) / config.registries.len().max(1)).max(2) as u8;
-        let link = |(index, contact)| Link::new(contact, index, window, random.random());
-        let links: Vec<_> = Contact::each(&config.registries).enumerate().map(link).collect();
-        let table = Table::new(links.len(), config.max_games, seed.hasher());
-        Browser { links, meetings: Meetings::new(), shared: Shared { config, table, random } }
+        let directory = Directory::new((&config.registries, &config.names), None, &seed);
+        let window = (usize::from(config.window) / directory.len().max(1)).max(2) as u8;
+        let table = Table::new(directory.len(), config.max_games, seed.hasher());
+        let mut shared = Shared { config, table, random: seed.derive("nonces").random() };
+        let link = |(index, addrs)| {
+            let mut link = Link::new(index, window);
+            link.start_at(Time::ZERO, addrs, &mut shared);
+            link
+        };
+        let links = directory.distinct().into_iter().enumerate().map(link).collect();
+        Browser { directory, links, meetings: Meetings::new(), shared, clock: Time::ZERO }
     }
 
     /// The table, in order of host and port.
@@ -117,19 +139,30 @@ impl Browser {
 
     /// The registries whose whole list has yet to come.
     pub fn awaited(&self) -> impl Iterator<Item = SocketAddr> {
-        self.links.iter().filter(|link| !link.is_listed()).map(|link| link.contact.addr)
+        self.links.iter().filter(|link| link.is_awaited()).map(|link| link.contact.addr)
+    }
+
+    /// The names that have had no address yet, by their index in [`BrowserConfig::names`].
+    pub fn unresolved(&self) -> impl Iterator<Item = usize> {
+        self.directory.unresolved()
+    }
+
+    fn follow_directory(&mut self, now: Time, out: &mut Out<'_>) {
+        for (link, addrs) in self.links.iter_mut().zip(self.directory.distinct()) {
+            link.set_addresses(now, addrs, &mut self.shared, out);
+        }
     }
 
     fn on_datagram(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
-        let link = self.links.iter_mut().find(|link| link.contact.addr == from.remote);
+        let link = self.links.iter_mut().find(|link| link.has(from.remote));
         match (Reply::decode(bytes), link) {
             (Some((reply, items)), Some(link)) if reply.nonce == link.nonce => {
-                link.on_answer(now, (reply.answer, items), &mut self.shared, out);
+                link.on_answer(now, (from.remote, reply.answer, items), &mut self.shared, out);
             }
             (Some((reply, _)), _) => {
                 self.meetings.on_reply(now, (from, reply), &mut self.links, out);
             }
-            (None, Some(link)) => link.on_plain(now, bytes, &mut self.shared, out),
+            (None, Some(link)) => link.on_plain(now, (from.remote, bytes), &mut self.shared, out),
             (None, None) => {}
         }
     }
@@ -140,9 +173,19 @@ impl Machine for Browser {
     type Event = BrowserEvent;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        self.clock = now;
         match input {
             Input::Datagram { from, payload } => self.on_datagram(now, from, payload, out),
+            Input::Resolved { name, addrs } => {
+                for lookup in self.directory.on_resolved(now, name, addrs) {
+                    match lookup {
+                        Lookup::Found => self.follow_directory(now, out),
+                        Lookup::Failed(name) => out.emit(BrowserEvent::Unresolved { name }),
+                    }
+                }
+            }
             Input::Timer => {
+                self.directory.on_timer(now, out);
                 self.links.iter_mut().for_each(|link| link.on_timer(now, &mut self.shared, out));
                 self.meetings.on_timer(now, &mut self.links, out);
             }
@@ -154,6 +197,7 @@ impl Machine for Browser {
     }
 
     fn command(&mut self, now: Time, command: BrowserCommand, out: &mut Out<'_>) {
+        self.clock = now;
         let shared = &mut self.shared;
         match command {
             BrowserCommand::Refresh => self.links.iter_mut().for_each(|link| link.refresh(now)),
@@ -170,6 +214,13 @@ impl Machine for Browser {
 
     fn deadline(&self) -> Option<Time> {
         let links = self.links.iter().map(|link| link.deadline(&self.shared));
-        Time::earliest(links.chain([self.meetings.deadline()]))
+        let is_reading =
+            self.shared.config.follow || self.awaited().count() + self.unresolved().count() > 0;
+        let lookups = self.directory.deadline().filter(|_| is_reading);
+        Time::earliest(links.chain([self.meetings.deadline(), lookups]))
+    }
+
+    fn clock(&self) -> Time {
+        self.clock
     }
 }

@@ -1,7 +1,8 @@
 //! The games of all registries as one list.
 //!
 //! Listings of one host, port and game are one place. The table shows what the most believed
-//! source says of each place, and keeps what the others say for when that one falls silent.
+//! source says of each place, and keeps what the others say for when that one falls silent. The
+//! IPv6 row of a game that has both families lies hidden in the place of its IPv4 row.
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
@@ -9,19 +10,21 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::hash::{BuildHasher, Hash, Hasher};
-use core::net::IpAddr;
+use core::net::{IpAddr, SocketAddr};
 use core::ops::RangeInclusive;
 
+use super::twins::{Bond, Pair, Row, Twins};
 use super::{BrowserEvent, Out};
 use crate::engine::KeyedHasher;
 use crate::ogc::game::hash_name;
-use crate::ogc::{Listing, Origin};
+use crate::ogc::wire::extended::Epoch;
+use crate::ogc::{Listing, Origin, twin};
 
 /// The most stale rows that are dropped in one go, so that a long list stalls no loop.
 const SWEPT_AT_ONCE: usize = 1024;
 
 /// Where a listing was read. Ids mean nothing from one round to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Source {
     pub registry: usize,
     pub round: u32,
@@ -35,6 +38,7 @@ pub(super) struct Table {
     keys: Vec<BTreeMap<(u32, u32), Key>>,
     /// For each registry, the round before which all is being dropped, until it has been.
     sweeps: Vec<Option<u32>>,
+    twins: Twins,
     max_games: usize,
     hasher: KeyedHasher,
 }
@@ -43,13 +47,15 @@ type Rows = BTreeMap<Key, Arc<Listing>>;
 type Key = (Place, Rank, u32);
 /// An address, a port, and the hash of the host and the game's name.
 type Place = (Option<IpAddr>, u16, u64);
-/// The most believed is the least: the best vouched for, the first registry, its newest round.
-type Rank = (Reverse<Origin>, usize, Reverse<u32>);
+/// The most believed is the least: no twin, the best vouched for, the first registry, its newest
+/// round.
+type Rank = (bool, Reverse<Origin>, usize, Reverse<u32>);
 
 impl Table {
     pub fn new(registries: usize, max_games: usize, hasher: KeyedHasher) -> Table {
         let (keys, sweeps) = (vec![BTreeMap::new(); registries], vec![None; registries]);
-        Table { shown: Rows::new(), hidden: Rows::new(), keys, sweeps, max_games, hasher }
+        let (shown, hidden, twins) = Default::default();
+        Table { shown, hidden, keys, sweeps, twins, max_games, hasher }
     }
 
     pub fn games(&self) -> impl ExactSizeIterator<Item = &Listing> {
@@ -65,39 +71,37 @@ impl Table {
         let meant = shown.filter(|(_, other)| !is_there || other.id == game.id);
         let sightings = meant.chain(self.hidden.range(all));
         let proven = sightings.filter(|(_, listing)| listing.origin == Origin::Proven);
-        proven.map(|(&(_, (_, registry, _), id), _)| (registry, id)).collect()
+        proven.map(|(&(_, (_, _, registry, _), id), _)| (registry, id)).collect()
     }
 
-    pub fn put(&mut self, source: Source, listing: &Listing<&[u8]>, out: &mut Out<'_>) {
-        let rank = (Reverse(listing.origin), source.registry, Reverse(source.round));
-        let key = (self.place(listing), rank, listing.id);
-        let keys = &self.keys[source.registry];
-        let is_full = keys.len() >= self.max_games;
-        match keys.get(&(source.round, listing.id)).copied() {
-            Some(known) if known == key => return self.update(key, listing, out),
-            Some(_) => self.remove(source, listing.id, out),
-            None if is_full && !self.drop_stale(source, out) => return,
-            None => {}
+    /// `run` is the registry's epoch, for a game at whatever address the registry was reached.
+    pub fn put(
+        &mut self,
+        source: Source,
+        listing: Listing<&[u8]>,
+        run: Option<Epoch>,
+        out: &mut Out<'_>,
+    ) {
+        let (keys, row) = (&self.keys[source.registry], (source, listing.id));
+        let has_room = keys.len() < self.max_games || keys.contains_key(&(source.round, row.1));
+        if !has_room && !self.drop_stale(source, out) {
+            return;
         }
-        self.keys[source.registry].insert((source.round, listing.id), key);
-        self.insert(key, Arc::new(listing.owned()), out);
+        let (listing, named) = twin::split(listing);
+        let member = self.bond(&listing, named, run);
+        if self.twins.get(row) != member {
+            self.part(row, out);
+        }
+        let Some(member @ (bond, _)) = member else { return self.file(source, listing, None, out) };
+        let before = self.twins.pair(bond);
+        self.twins.insert(row, member);
+        self.file(source, listing, self.twins.pair(bond), out);
+        self.refile(bond, before, out);
     }
 
     pub fn remove(&mut self, source: Source, id: u32, out: &mut Out<'_>) {
-        let Some(key @ (place, ..)) = self.keys[source.registry].remove(&(source.round, id)) else {
-            return;
-        };
-        let Some(gone) = self.shown.remove(&key) else {
-            self.hidden.remove(&key);
-            return;
-        };
-        match best(&self.hidden, place).filter(|_| best(&self.shown, place).is_none()) {
-            Some(rank) => {
-                let heirs = transfer(&mut self.hidden, &mut self.shown, place, rank);
-                tell_of_switch(&[gone], &heirs, out);
-            }
-            None => out.emit(BrowserEvent::Removed(gone)),
-        }
+        self.part((source, id), out);
+        self.unfile(source, id, out);
     }
 
     /// Starts to drop what a registry said in rounds before `current`.
@@ -129,6 +133,91 @@ impl Table {
         stale.map(|(round, id)| self.remove(Source { round, ..current }, id, out)).is_some()
     }
 
+    /// What a row has in common with its twin, if it may have one, and its own address.
+    fn bond(
+        &self,
+        listing: &Listing<&[u8]>,
+        named: Option<SocketAddr>,
+        run: Option<Epoch>,
+    ) -> Option<(Bond, SocketAddr)> {
+        let (addr, mut hasher) = (listing.socket_addr()?, self.hasher.build_hasher());
+        match named {
+            Some(named) => (addr.min(named), addr.max(named)).hash(&mut hasher),
+            None => (run.filter(|_| self.keys.len() > 1)?, listing.id).hash(&mut hasher),
+        }
+        hash_name(listing.game.game, &mut hasher);
+        Some((hasher.finish(), addr))
+    }
+
+    /// Takes a row from its twins, which then stand alone.
+    fn part(&mut self, row: Row, out: &mut Out<'_>) {
+        if let Some((bond, _)) = self.twins.get(row) {
+            let before = self.twins.pair(bond);
+            self.twins.remove(row);
+            self.refile(bond, before, out);
+        }
+    }
+
+    /// Files the rows of a bond again, unless its addresses are as `before`.
+    fn refile(&mut self, bond: Bond, before: Option<Pair>, out: &mut Out<'_>) {
+        let pair = self.twins.pair(bond);
+        if pair == before {
+            return;
+        }
+        for (source, id) in self.twins.rows(bond) {
+            let key = self.keys[source.registry].get(&(source.round, id));
+            let row = key.and_then(|key| self.shown.get(key).or_else(|| self.hidden.get(key)));
+            if let Some(row) = row.cloned() {
+                self.file(source, row.borrowed(), pair, out);
+            }
+        }
+    }
+
+    fn file(
+        &mut self,
+        source: Source,
+        mut listing: Listing<&[u8]>,
+        pair: Option<Pair>,
+        out: &mut Out<'_>,
+    ) {
+        let is_v6 = listing.host.ip().is_some_and(|ip| ip.is_ipv6());
+        let behind = pair.filter(|_| is_v6).map(|[v4, _]| v4);
+        listing.also = pair.filter(|_| !is_v6).map(|[_, v6]| v6);
+        let place = match behind {
+            Some(v4) => {
+                self.place(&Listing { host: v4.ip().into(), port: v4.port(), ..listing.clone() })
+            }
+            None => self.place(&listing),
+        };
+        let rank =
+            (behind.is_some(), Reverse(listing.origin), source.registry, Reverse(source.round));
+        let key = (place, rank, listing.id);
+        match self.keys[source.registry].get(&(source.round, listing.id)) {
+            Some(&known) if known == key => return self.update(key, &listing, out),
+            Some(_) => self.unfile(source, listing.id, out),
+            None => {}
+        }
+        self.keys[source.registry].insert((source.round, listing.id), key);
+        self.insert(key, Arc::new(listing.owned()), out);
+    }
+
+    fn unfile(&mut self, source: Source, id: u32, out: &mut Out<'_>) {
+        let Some(key @ (place, ..)) = self.keys[source.registry].remove(&(source.round, id)) else {
+            return;
+        };
+        let Some(gone) = self.shown.remove(&key) else {
+            self.hidden.remove(&key);
+            return;
+        };
+        match best(&self.hidden, place).filter(|_| best(&self.shown, place).is_none()) {
+            Some(rank) => {
+                let heirs = transfer(&mut self.hidden, &mut self.shown, place, rank);
+                tell_of_switch(&[gone], &heirs, out);
+            }
+            None => out.emit(BrowserEvent::Removed(gone)),
+        }
+    }
+
     fn insert(&mut self, key: Key, listing: Arc<Listing>, out: &mut Out<'_>) {
         let (place, rank, _) = key;
         match best(&self.shown, place) {
@@ -151,7 +240,9 @@ impl Table {
         let is_shown = shown.is_some();
         let row = shown.or_else(|| self.hidden.get_mut(&key));
         if let Some(row) = row.filter(|row| row.borrowed() != *listing) {
-            Arc::make_mut(row).game.copy_from(&listing.game);
+            let own = Arc::make_mut(row);
+            own.game.copy_from(&listing.game);
+            own.also = listing.also;
             if is_shown {
                 out.emit(BrowserEvent::Changed(row.clone()));
             }
@@ -167,8 +258,8 @@ impl Table {
 }
 
 fn at(place: Place) -> RangeInclusive<Key> {
-    let first = (Reverse(Origin::Own), 0, Reverse(u32::MAX));
-    let last = (Reverse(Origin::Plain), usize::MAX, Reverse(0));
+    let first = (false, Reverse(Origin::Own), 0, Reverse(u32::MAX));
+    let last = (true, Reverse(Origin::Plain), usize::MAX, Reverse(0));
     (place, first, 0)..=(place, last, u32::MAX)
 }
 

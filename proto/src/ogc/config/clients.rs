@@ -1,18 +1,24 @@
 //! The clients' settings.
 
 use alloc::vec::Vec;
-use core::net::SocketAddr;
+use core::net::{IpAddr, SocketAddr};
 use core::time::Duration;
 
 use super::FieldLimits;
-use crate::engine::Rate;
-use crate::ogc::Filter;
+use crate::engine::{HostName, Rate};
+use crate::ogc::{Filter, directory};
 
 /// The settings of a [`Host`](crate::ogc::Host).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HostConfig {
     /// Where to announce.
     pub registries: Vec<SocketAddr>,
+    /// More registries, by name. Each is looked up every 30 seconds, and all of its addresses are
+    /// announced to. One that spells an IP address needs no lookup.
+    pub names: Vec<HostName>,
+    /// The address that the games are served on, if it is not all of them. Nothing is announced
+    /// where it does not [reach](Self::reaches).
+    pub bound_address: Option<IpAddr>,
     /// How often to repeat an announcement that was acknowledged.
     pub heartbeat: Duration,
     /// How long a registry may ignore the extended dialect before it is spoken to in the plain
@@ -22,19 +28,40 @@ pub struct HostConfig {
     pub pace: Rate,
     /// Games that are over these limits are refused without asking a registry.
     pub fields: FieldLimits,
-    /// The most introductions under way at once.
+    /// The most introductions under way at once. One address has a share of them, and at least 64.
     pub max_visitors: usize,
+}
+
+impl HostConfig {
+    /// Whether an announcement can come to `registry` from the [bound address](Self::bound_address).
+    ///
+    /// ```
+    /// use oudler_proto::ogc::HostConfig;
+    ///
+    /// let reaches = |bound: &str, registry: &str| {
+    ///     let config = HostConfig { bound_address: bound.parse().ok(), ..Default::default() };
+    ///     config.reaches(registry.parse().unwrap())
+    /// };
+    /// assert!(reaches("127.0.0.1", "127.0.0.2") && !reaches("127.0.0.1", "192.0.2.1"));
+    /// assert!(reaches("0.0.0.0", "192.0.2.1") && !reaches("0.0.0.0", "2001:db8::1"));
+    /// assert!(reaches("::", "192.0.2.1") && !reaches("2001:db8::2", "192.0.2.1"));
+    /// ```
+    pub fn reaches(&self, registry: IpAddr) -> bool {
+        directory::reaches(self.bound_address, registry)
+    }
 }
 
 impl Default for HostConfig {
     fn default() -> Self {
         HostConfig {
             registries: Vec::new(),
+            names: Vec::new(),
+            bound_address: None,
             heartbeat: Duration::from_secs(30),
             fallback_after: Some(Duration::from_secs(1)),
             pace: Rate::new(64, 4_000),
             fields: FieldLimits::default(),
-            max_visitors: 64,
+            max_visitors: 1024,
         }
     }
 }
@@ -44,6 +71,10 @@ impl Default for HostConfig {
 pub struct BrowserConfig {
     /// Whom to ask. Where two list one game, the earlier is believed.
     pub registries: Vec<SocketAddr>,
+    /// More registries, by name, which are believed after those. Each is looked up every 30
+    /// seconds, and read at the first of its addresses that answers. One that spells an IP address
+    /// needs no lookup.
+    pub names: Vec<HostName>,
     /// Which games to ask for.
     pub filter: Filter,
     /// Whether to follow changes once the list is whole.
@@ -70,6 +101,7 @@ impl Default for BrowserConfig {
     fn default() -> Self {
         BrowserConfig {
             registries: Vec::new(),
+            names: Vec::new(),
             filter: Filter::default(),
             follow: true,
             window: 128,

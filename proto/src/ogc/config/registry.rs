@@ -66,7 +66,7 @@ impl Default for RegistryConfig {
     fn default() -> Self {
         let plain = Allowance {
             games: Quota { total: 100_000, per_address: 32, per_site: 256 },
-            subscribers: Quota { total: 16_384, per_address: 16, per_site: 128 },
+            subscribers: Quota { total: 16_384, per_address: Quota::SHARE, per_site: Quota::SHARE },
             new_games: Rate::new(32, 1),
             bytes: Budget {
                 total: Rate::new(512 * KIB, 128 * KIB),
@@ -104,7 +104,7 @@ impl Default for RegistryConfig {
             push_pace: Rate::new(8, 10),
             max_window: 128,
             waiting_lists: 4096,
-            introductions: Rate::new(32, 4),
+            introductions: Rate::new(256, 32),
             token_life: Duration::from_secs(10 * 60),
             tombstones: 1 << 17,
             first_id: 1,
@@ -136,10 +136,16 @@ pub struct Allowance {
 pub struct Quota {
     /// In all.
     pub total: u32,
-    /// From one untrusted IPv4 address or IPv6 /64.
+    /// From one untrusted IPv4 address or IPv6 /64: a fixed number, or [`SHARE`](Self::SHARE).
     pub per_address: u32,
-    /// From the untrusted addresses of one IPv4 /24 or IPv6 /48.
+    /// From the untrusted addresses of one IPv4 /24 or IPv6 /48, likewise.
     pub per_site: u32,
+}
+
+impl Quota {
+    /// No fixed number, but a [`fair_share`](crate::engine::fair_share) of the total: at least 16
+    /// for an address, and 128 for a site.
+    pub const SHARE: u32 = u32::MAX;
 }
 
 /// How fast bytes may go out. A burst too small for a datagram lets one go at a time.
@@ -160,7 +166,7 @@ pub struct RaisedQuota {
     pub network: Network,
     /// Games from one address, all of which may come at once.
     pub games: u32,
-    /// Subscribers from one address.
+    /// Subscribers from one address, or [`Quota::SHARE`].
     pub subscribers: u32,
 }
 

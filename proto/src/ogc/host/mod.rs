@@ -1,6 +1,7 @@
 //! The client that announces games.
 
 mod exchange;
+mod links;
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -9,7 +10,9 @@ use core::net::SocketAddr;
 use rand::RngExt;
 use slotmap::SlotMap;
 
-use super::contact::{Challenges, Contact};
+use self::links::{LinkId, Links};
+use super::contact::Challenges;
+use super::directory::{Directory, Lookup};
 use super::game::short_status;
 use super::punch::Punches;
 use super::wire::extended::{Nonce, Reply, Secret};
@@ -26,7 +29,8 @@ type Out<'a> = Outbox<'a, HostEvent>;
 #[derive(Debug)]
 pub struct Host {
     config: HostConfig,
-    registries: Vec<Link>,
+    directory: Directory,
+    links: Links,
     games: BTreeMap<u64, Hosted>,
     entries: SlotMap<EntryId, Entry>,
     by_nonce: KeyedMap<Nonce, EntryId>,
@@ -34,6 +38,9 @@ pub struct Host {
     pace: Bucket,
     visitors: Punches<u64>,
     random: Random,
+    /// A game's tags, with the one that names its twin.
+    tags: Vec<u8>,
+    clock: Time,
 }
 
 /// What the application asks of a [`Host`].
@@ -82,6 +89,12 @@ pub enum HostEvent {
         /// Which registry.
         registry: SocketAddr,
     },
+    /// A name has no address that the host can reach. The host goes on looking it up, and
+    /// meanwhile uses the addresses that it had.
+    Unresolved {
+        /// Its index in [`HostConfig::names`].
+        name: usize,
+    },
     /// A browser was introduced, and datagrams pass between it and this socket.
     Met {
         /// The game that it wants.
@@ -96,29 +109,30 @@ slotmap::new_key_type! {
 }
 
 #[derive(Debug)]
-struct Link {
-    contact: Contact,
-    /// The game that was sent in the plain dialect, and when to send it again.
-    plain: Option<(u64, Time)>,
-}
-
-#[derive(Debug)]
 struct Hosted {
     port: Option<u16>,
     game: Game,
-    revision: u32,
     entries: Vec<EntryId>,
 }
 
-/// One game in one registry. Each has its own secret, so no registry can use it at another.
+/// One game at one address of a registry. Each has its own secret, so no registry can use it at another.
 #[derive(Debug)]
 struct Entry {
     /// `None` once withdrawn.
     key: Option<u64>,
-    registry: usize,
+    link: LinkId,
     secret: Secret,
     nonce: Nonce,
+    revision: u32,
+    /// Where it is listed, if the registry has said.
+    listed_at: Option<SocketAddr>,
+    /// Where the game is listed by the other family.
+    twin: Option<SocketAddr>,
+    /// Whether the game's tags leave room to say so, as far as is known.
+    has_room_for_twin: bool,
     tries: u32,
+    /// How often there was no room for it, since it was last listed.
+    refusals: u8,
     challenges: Challenges,
     told: Option<HostEvent>,
 }
@@ -126,9 +140,13 @@ struct Entry {
 impl Host {
     /// A host with no game yet. The seed must be secret.
     pub fn new(config: HostConfig, seed: Seed) -> Host {
-        let link = |contact| Link { contact, plain: None };
+        let registries = (&config.registries[..], &config.names[..]);
+        let directory = Directory::new(registries, config.bound_address, &seed);
+        let mut links = Links::default();
+        links.set(directory.distinct());
         Host {
-            registries: Contact::each(&config.registries).map(link).collect(),
+            directory,
+            links,
             games: BTreeMap::new(),
             entries: SlotMap::with_key(),
             by_nonce: KeyedMap::with_hasher(seed.hasher()),
@@ -136,59 +154,123 @@ impl Host {
             pace: Bucket::default(),
             visitors: Punches::new(config.max_visitors),
             random: seed.derive("secrets").random(),
+            tags: Vec::new(),
+            clock: Time::ZERO,
             config,
         }
+    }
+
+    /// The addresses that the name of that index in [`HostConfig::names`] now stands for.
+    pub fn addresses(&self, name: usize) -> impl Iterator<Item = SocketAddr> {
+        self.directory.addresses(name)
     }
 
     fn announce(&mut self, now: Time, key: u64, port: Option<u16>, mut game: Game) {
         game.status.truncate(short_status(&game.status).len());
         let port = port.filter(|&port| port != 0);
-        match self.games.get_mut(&key) {
-            Some(hosted) if (hosted.port, &hosted.game) == (port, &game) => return,
-            Some(hosted) => {
-                hosted.revision = hosted.revision.saturating_add(1);
-                (hosted.port, hosted.game) = (port, game);
-            }
-            None => {
-                let entries = (0..self.registries.len()).map(|it| self.enter(key, it)).collect();
-                self.games.insert(key, Hosted { port, game, revision: 0, entries });
-            }
+        let Some(hosted) = self.games.get_mut(&key) else {
+            self.games.insert(key, Hosted { port, game, entries: Vec::new() });
+            return self.enter(now, key);
+        };
+        if (hosted.port, &hosted.game) == (port, &game) {
+            return;
         }
-        for &id in &self.games[&key].entries {
+        (hosted.port, hosted.game) = (port, game);
+        for &id in &hosted.entries {
             let entry = &mut self.entries[id];
-            entry.tries = 0;
-            self.due.set(id, self.due.get(id).map_or(now, |due| due.min(now)));
-            let plain = &mut self.registries[entry.registry].plain;
+            entry.has_room_for_twin = true;
+            entry.revise(now, id, &mut self.due);
+            let plain = &mut self.links[entry.link].plain;
             *plain = plain.map(|(sent, due)| (sent, if sent == key { now } else { due }));
         }
     }
 
-    fn enter(&mut self, key: u64, registry: usize) -> EntryId {
-        let (key, secret, nonce) = (Some(key), self.random.random(), self.random.random());
-        let entry = Entry {
-            key,
-            registry,
-            secret,
-            nonce,
-            tries: 0,
-            challenges: Challenges::default(),
-            told: None,
-        };
-        let id = self.entries.insert(entry);
-        self.by_nonce.insert(nonce, id);
-        id
+    /// Gives a game an entry at each address where it has none.
+    fn enter(&mut self, now: Time, key: u64) {
+        let Some(Hosted { entries, .. }) = self.games.get_mut(&key) else { return };
+        for index in 0..self.links.current().len() {
+            let link = self.links.current()[index];
+            if entries.iter().all(|&id| self.entries[id].link != link) {
+                let entry = Entry::new(key, link, &mut self.random);
+                let (nonce, id) = (entry.nonce, self.entries.insert(entry));
+                self.by_nonce.insert(nonce, id);
+                self.links.acquire(link);
+                self.due.set(id, now);
+                entries.push(id);
+            }
+        }
     }
 
     fn withdraw(&mut self, now: Time, key: u64, out: &mut Out<'_>) {
         for id in self.games.remove(&key).into_iter().flat_map(|hosted| hosted.entries) {
+            self.withdraw_entry(now, id, out);
+        }
+    }
+
+    fn withdraw_entry(&mut self, now: Time, id: EntryId, out: &mut Out<'_>) {
+        let entry = &mut self.entries[id];
+        let (key, link) = (entry.key.take(), &mut self.links[entry.link]);
+        entry.tries = 0;
+        self.due.set(id, now);
+        if link.plain.take_if(|(sent, _)| Some(*sent) == key).is_some() {
+            out.send_to(link.contact.addr, plain::Request::Quit);
+        }
+    }
+
+    /// Moves the games to the addresses that the registries now have.
+    fn follow_directory(&mut self, now: Time, out: &mut Out<'_>) {
+        if !self.links.set(self.directory.distinct()) {
+            return;
+        }
+        let mut left = Vec::new();
+        for hosted in self.games.values_mut() {
+            let has_left = |id: &mut _| !self.links.current().contains(&self.entries[*id].link);
+            left.extend(hosted.entries.extract_if(.., has_left));
+        }
+        left.into_iter().for_each(|id| self.withdraw_entry(now, id, out));
+        for key in Vec::from_iter(self.games.keys().copied()) {
+            self.enter(now, key);
+            self.pair_up(now, key);
+        }
+    }
+
+    /// Has each entry of a game name the address that the game has in the other family.
+    fn pair_up(&mut self, now: Time, key: u64) {
+        let ids = &self.games[&key].entries;
+        for &id in ids {
+            let listed = |&id: &EntryId| Some((self.entries[id].link, self.entries[id].listed_at?));
+            let own = listed(&id);
+            let twin = own.and_then(|own| self.links.twin(own, ids.iter().filter_map(listed)));
             let entry = &mut self.entries[id];
-            (entry.key, entry.tries) = (None, 0);
-            self.due.set(id, now);
-            let link = &mut self.registries[entry.registry];
-            if link.plain.take_if(|(sent, _)| *sent == key).is_some() {
-                out.send_to(link.contact.addr, plain::Request::Quit);
+            if core::mem::replace(&mut entry.twin, twin) != twin {
+                entry.revise(now, id, &mut self.due);
             }
         }
+    }
+}
+
+impl Entry {
+    fn new(key: u64, link: LinkId, random: &mut Random) -> Entry {
+        Entry {
+            key: Some(key),
+            link,
+            secret: random.random(),
+            nonce: random.random(),
+            revision: 0,
+            listed_at: None,
+            twin: None,
+            has_room_for_twin: true,
+            tries: 0,
+            refusals: 0,
+            challenges: Challenges::default(),
+            told: None,
+        }
+    }
+
+    /// Notes that what it announces has changed, and has that sent.
+    fn revise(&mut self, now: Time, id: EntryId, due: &mut Timers<EntryId>) {
+        (self.revision, self.tries) = (self.revision.saturating_add(1), 0);
+        due.set(id, due.get(id).map_or(now, |due| due.min(now)));
     }
 }
 
@@ -197,13 +279,23 @@ impl Machine for Host {
     type Event = HostEvent;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        self.clock = now;
         match input {
             Input::Datagram { from, payload } => {
-                if let Some((reply, _)) = Reply::decode(payload) {
+                if let Some(reply) = Reply::decode(payload) {
                     self.on_reply(now, from, reply, out);
                 }
             }
+            Input::Resolved { name, addrs } => {
+                for lookup in self.directory.on_resolved(now, name, addrs) {
+                    match lookup {
+                        Lookup::Found => self.follow_directory(now, out),
+                        Lookup::Failed(name) => out.emit(HostEvent::Unresolved { name }),
+                    }
+                }
+            }
             Input::Timer => {
+                self.directory.on_timer(now, out);
                 self.visitors.on_timer(now, out);
                 while self.pace.ready_at(self.config.pace, 1) <= now
                     && let Some(id) = self.due.pop_due(now)
@@ -225,6 +317,7 @@ impl Machine for Host {
     }
 
     fn command(&mut self, now: Time, command: HostCommand, out: &mut Out<'_>) {
+        self.clock = now;
         match command {
             HostCommand::Announce { key, port, game } => match self.config.fields.check(&game) {
                 Ok(()) => self.announce(now, key, port, game),
@@ -236,6 +329,11 @@ impl Machine for Host {
 
     fn deadline(&self) -> Option<Time> {
         let paced = self.due.deadline().map(|due| due.max(self.pace.ready_at(self.config.pace, 1)));
-        Time::earliest([paced, self.visitors.deadline()])
+        let lookups = self.directory.deadline().filter(|_| !self.games.is_empty());
+        Time::earliest([paced, lookups, self.visitors.deadline()])
+    }
+
+    fn clock(&self) -> Time {
+        self.clock
     }
 }

@@ -49,7 +49,7 @@ impl Editions {
         {
             return None;
         }
-        let wanted = Some((order.since, order.name, order.filter.unwanted()));
+        let wanted = Some((order.since, order.name, order.unwanted()));
         let edition = &mut self.all[order.name.map_or(0, |name| name.0 as usize) % EDITIONS];
         if edition.of != wanted && order.from == 0 {
             edition.of = wanted;

@@ -7,16 +7,23 @@ use core::net::{IpAddr, SocketAddr};
 use rand::RngExt;
 use siphasher::sip::SipHasher13;
 
+use super::addresses::{Addresses, Group};
 use super::expiry::Expiry;
 use super::ids::Ids;
 use super::limits::{Ledger, Standing, Tally};
+use super::roll_call::RollCall;
 use super::store::{Key, Store, mapped};
 use super::unsaved::Unsaved;
 use crate::engine::{Rate, Route, Seed, Time, host_block};
+use crate::ogc::game::same_name;
 use crate::ogc::wire::extended::Nonce;
-use crate::ogc::{Address, Field, Game, Origin, Refusal, RegistryConfig};
+use crate::ogc::{Address, Field, Game, Listing, Origin, Refusal, RegistryConfig, twin};
 
 const LONGEST_HOST_NAME: usize = 253;
+/// The most games on one port that are read in search of a twin, so that a search stays cheap.
+const TWINS_TRIED: usize = 4;
+/// How often refusals can have all the games of one address probed.
+const FULL_ROLL_CALLS: Rate = Rate::new(1, 1);
 
 /// The secret from which keys are made.
 pub(super) type Salt = [u8; 16];
@@ -27,6 +34,9 @@ pub(super) struct Games {
     pub ids: Ids,
     pub unsaved: Unsaved,
     pub salt: Salt,
+    pub roll_call: RollCall,
+    addresses: Addresses,
+    full_roll_calls: Ledger<Group>,
     /// For plain hosts, then for proven ones, so that a forger uses up nothing of theirs.
     tallies: [Tally; 2],
     births: [Ledger<IpAddr>; 2],
@@ -54,6 +64,9 @@ impl Games {
             ids: Ids::new(config.first_id, seed),
             unsaved: Unsaved::new(seed),
             salt: seed.derive("keys").random().random(),
+            roll_call: RollCall::new(hasher.clone()),
+            addresses: Addresses::new(hasher.clone()),
+            full_roll_calls: Ledger::new(&hasher),
             tallies: [&config.plain, &config.proven].map(|it| Tally::new(it.games, &hasher)),
             births: [Ledger::new(&hasher), Ledger::new(&hasher)],
             cleaned: Game::default(),
@@ -86,7 +99,7 @@ impl Games {
         config.check_game(&claim.game)?;
         let (dialect, ip) = (claim.origin as usize, claim.from.remote.ip());
         let allowance = config.allowance(claim.origin);
-        let mut is_news = true;
+        let (mut is_news, mut was_at) = (true, None);
         let slot = match self.store.find(claim.key) {
             Some(slot) if claim.revision < self.store.slot(slot).revision => return Ok(slot),
             Some(slot) => {
@@ -95,6 +108,7 @@ impl Games {
                 let known = self.store.slot(slot);
                 is_news = claim.origin == Origin::Plain
                     || (known.revision, known.sender()) != (claim.revision, claim.from.remote);
+                was_at = is_news.then(|| self.address(config, slot));
                 slot
             }
             None => {
@@ -113,11 +127,28 @@ impl Games {
         let is_told_anew = self.hear(slot, &claim, now + allowance.game_life);
         if is_news {
             self.believe(now, config, slot, &claim);
+            let addr = self.address(config, slot);
+            if claim.origin == Origin::Proven && was_at != Some(addr) {
+                self.index(config, slot, was_at);
+                self.call(now, config, addr, |other, port| other != slot && port == addr.port());
+            }
         }
         if is_news || is_told_anew {
             self.unsaved.changed(now, slot);
         }
         Ok(slot)
+    }
+
+    /// Probes the games that may be in the way of a proven one for which there is no room.
+    pub fn call_neighbours(&mut self, now: Time, config: &RegistryConfig, ip: IpAddr, port: u16) {
+        let addr = SocketAddr::new(config.public(ip), port);
+        if self
+            .full_roll_calls
+            .take(now, self.addresses.group(config, addr), FULL_ROLL_CALLS)
+            .is_ok()
+        {
+            self.call(now, config, addr, |_, _| true);
+        }
     }
 
     /// Lists a game of an earlier run again. They must come in order of expiry.
@@ -138,6 +169,9 @@ impl Games {
         let longest = now + config.allowance(claim.origin).game_life;
         self.hear(slot, &claim, expires.min(longest));
         self.believe(now, config, slot, &claim);
+        if claim.origin == Origin::Proven {
+            self.index(config, slot, None);
+        }
         self.unsaved.restored(slot);
         // Its record would give it a whole life again at each start.
         if claim.origin == Origin::Plain && expires > longest {
@@ -162,7 +196,7 @@ impl Games {
         }
         let host = host.map_or(Address::Registry, |host| Address::parse(host.as_bytes()));
         let slot = self.store.find(key).unwrap_or_else(|| self.create(key, Origin::Own));
-        self.describe(now, slot, (host, port), game);
+        self.describe(now, slot, (host, port), &game.at(host.ip()));
         Ok(self.store.slot(slot).id)
     }
 
@@ -178,6 +212,41 @@ impl Games {
         }
     }
 
+    pub fn remove(&mut self, now: Time, config: &RegistryConfig, slot: u32) {
+        let (origin, ip) = (self.store.slot(slot).origin, self.store.slot(slot).sender().ip());
+        if let Some(tally) = self.tallies.get_mut(origin as usize) {
+            tally.remove(ip, config.host_standing(ip));
+            self.unsaved.removed(now, slot, self.store.slot(slot).id);
+        }
+        if origin == Origin::Proven {
+            self.addresses.remove(self.addresses.group(config, self.address(config, slot)), slot);
+        }
+        self.expiry.cancel(slot);
+        self.store.remove(now, slot);
+    }
+
+    /// Where a host's game is listed.
+    pub fn address(&self, config: &RegistryConfig, slot: u32) -> SocketAddr {
+        let slot = self.store.slot(slot);
+        SocketAddr::new(config.public(slot.sender().ip()), slot.game_port)
+    }
+
+    /// The game at `named` that is `listing`'s [twin], if one there says so too.
+    pub fn twin(
+        &self,
+        config: &RegistryConfig,
+        listing: &Listing<&[u8]>,
+        named: SocketAddr,
+    ) -> Option<Listing<&[u8]>> {
+        let near = self.addresses.slots(self.addresses.group(config, named));
+        let there = near.filter(|&slot| self.store.slot(slot).game_port == named.port());
+        there.take(TWINS_TRIED).find_map(|slot| {
+            let (other, its_twin) = twin::split(self.store.listing(self.store.log.get(slot).1));
+            let is_mutual = (other.socket_addr(), its_twin) == (Some(named), listing.socket_addr());
+            (is_mutual && same_name(other.game.game, listing.game.game)).then_some(other)
+        })
+    }
+
     /// How many games the hosts of one dialect have listed.
     pub fn count(&self, origin: Origin) -> usize {
         self.tallies[origin as usize].total()
@@ -190,7 +259,7 @@ impl Games {
     }
 
     pub fn deadline(&self) -> Option<Time> {
-        self.expiry.first().map(|(at, _)| at)
+        Time::earliest([self.expiry.first().map(|(at, _)| at), self.roll_call.deadline()])
     }
 
     fn create(&mut self, key: Key, origin: Origin) -> u32 {
@@ -198,6 +267,31 @@ impl Games {
             let id = self.ids.take(self.unsaved.saver.is_failing());
             if self.store.find_id(id).is_none() {
                 return self.store.create(key, origin, id);
+            }
+        }
+    }
+
+    fn index(&mut self, config: &RegistryConfig, slot: u32, was_at: Option<SocketAddr>) {
+        if let Some(was_at) = was_at {
+            self.addresses.remove(self.addresses.group(config, was_at), slot);
+        }
+        self.addresses.insert(self.addresses.group(config, self.address(config, slot)), slot);
+    }
+
+    /// Probes those games in the group of `addr` of which `is_meant`, given the slot and port.
+    fn call(
+        &mut self,
+        now: Time,
+        config: &RegistryConfig,
+        addr: SocketAddr,
+        is_meant: impl Fn(u32, u16) -> bool,
+    ) {
+        for slot in self.addresses.slots(self.addresses.group(config, addr)) {
+            let game = self.store.slot(slot);
+            let is_there =
+                || host_block(config.public(game.sender().ip())) == host_block(addr.ip());
+            if is_meant(slot, game.game_port) && is_there() {
+                self.roll_call.call(now, game.id, self.expiry.of(slot));
             }
         }
     }
@@ -231,16 +325,6 @@ impl Games {
         let mut cleaned = self.cleaned.borrowed();
         cleaned.data = game.data.and(cleaned.data);
         self.store.describe(now, slot, at, cleaned);
-    }
-
-    fn remove(&mut self, now: Time, config: &RegistryConfig, slot: u32) {
-        let (origin, ip) = (self.store.slot(slot).origin, self.store.slot(slot).sender().ip());
-        if let Some(tally) = self.tallies.get_mut(origin as usize) {
-            tally.remove(ip, config.host_standing(ip));
-            self.unsaved.removed(now, slot, self.store.slot(slot).id);
-        }
-        self.expiry.cancel(slot);
-        self.store.remove(now, slot);
     }
 }
 

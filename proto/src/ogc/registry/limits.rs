@@ -5,8 +5,11 @@ use core::net::IpAddr;
 use core::time::Duration;
 
 use super::shards::{SHARDS, ShardedMap};
-use crate::engine::{Bucket, KeyedHasher, Rate, Time, host_block, site_block};
+use crate::engine::{Bucket, KeyedHasher, Rate, Time, fair_share, host_block, site_block};
 use crate::ogc::{Budget, Quota, Refusal};
+
+/// What an address, then a site, can have however short room runs.
+const LEAST_SHARES: [usize; 2] = [16, 128];
 
 /// Which limits an address is held to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +49,21 @@ impl Tally {
 
     /// Whether there is room for one more. [`Refusal::Full`] means that the address has some.
     pub fn check(&self, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
-        let used = |level: usize| self.counts[level].get(&blocks(ip)[level]).unwrap_or(0);
+        let has_room = |level: usize, limit: u32| {
+            let limit = match limit {
+                Quota::SHARE => {
+                    fair_share(self.quota.total as usize, self.total(), LEAST_SHARES[level])
+                }
+                fixed => fixed as usize,
+            };
+            (self.counts[level].get(&blocks(ip)[level]).unwrap_or(0) as usize) < limit
+        };
         let within = match standing {
             Standing::Trusted => true,
-            Standing::Raised(limit) => used(0) < limit,
-            Standing::Ordinary => used(0) < self.quota.per_address && used(1) < self.quota.per_site,
+            Standing::Raised(limit) => has_room(0, limit),
+            Standing::Ordinary => {
+                has_room(0, self.quota.per_address) && has_room(1, self.quota.per_site)
+            }
         };
         match (within, self.total < self.quota.total) {
             (false, _) => Err(Refusal::Quota),

@@ -4,6 +4,7 @@
 //! order of last change, so a browser is only a position in that order: `subscribers` walks it
 //! for plain ones, and `followers` for proven ones. `saving` writes what `unsaved` has noted.
 
+mod addresses;
 mod audience;
 mod editions;
 mod expiry;
@@ -17,6 +18,7 @@ mod names;
 mod pages;
 mod policy;
 mod requests;
+mod roll_call;
 mod saving;
 mod shards;
 mod stats;
@@ -36,12 +38,14 @@ use rand::RngExt;
 use self::followers::Followers;
 use self::games::Games;
 use self::limits::Ledger;
+use self::requests::Acknowledgement;
+use self::roll_call::Verdict;
 pub use self::stats::Stats;
 use self::subscribers::Subscribers;
 use self::token::Notary;
 use self::waiting::Waiting;
 use super::wire::extended::{Epoch, Reply};
-use super::{Filter, Game, Listing, Origin, Refusal, RegistryConfig};
+use super::{Filter, Game, Listing, Origin, Refusal, RegistryConfig, twin};
 use crate::engine::{Input, Machine, Outbox, Receipt, Route, Save, Seed, Time};
 
 /// Work is counted in records looked at, of which about this many take as long as a datagram.
@@ -72,10 +76,11 @@ pub struct Registry {
     epoch: Epoch,
     waiting: Waiting,
     /// Answers that tell of ids which the store has yet to reserve.
-    withheld: Vec<(Route, Reply)>,
+    withheld: Vec<(Route, Acknowledgement)>,
     introductions: Ledger<IpAddr>,
     shares: Shares,
     stats: Stats,
+    clock: Time,
 }
 
 /// The work that may still be done before the next timer, which comes at the end of the turn if any
@@ -143,6 +148,7 @@ impl Registry {
             introductions: Ledger::new(&hasher),
             shares: Shares::of(&config),
             stats: Stats::default(),
+            clock: Time::ZERO,
             config,
         }
     }
@@ -150,6 +156,7 @@ impl Registry {
     /// Lists one of the application's own games, or replaces what is listed under `key`, and
     /// returns its id. It never expires, and its Host is [`RegistryConfig::public_host`].
     pub fn list(&mut self, now: Time, key: u64, port: u16, game: &Game) -> Result<u32, Refusal> {
+        self.clock = now;
         let key = self.games.key(Origin::Own, &key.to_le_bytes());
         let listed = self.games.list_own(now, &self.config, key, port, &game.borrowed());
         self.spread_news();
@@ -159,22 +166,25 @@ impl Registry {
 
     /// Removes one of the application's own games, if it is listed.
     pub fn unlist(&mut self, now: Time, key: u64) {
+        self.clock = now;
         self.games.withdraw(now, &self.config, self.games.key(Origin::Own, &key.to_le_bytes()));
         self.spread_news();
     }
 
     /// Every game in order of last change, as listed to whoever reached this machine at `asked`.
+    /// One that is listed by both IPv4 and IPv6 comes twice, as it does on the wire.
     pub fn games(&self, asked: IpAddr) -> impl Iterator<Item = Listing<&[u8]>> {
         let store = &self.games.store;
-        store.log.records().map(move |record| store.listing(record).seen_at(asked))
+        store.log.records().map(move |record| store.listing(record).reached_at(asked.into()))
     }
 
     /// Shows `visit` the games that `filter` wants, in order of last change, from position `after`
     /// (0 at first). It stops at the game on which `visit` breaks, or after looking at about
     /// `effort`, and returns the position to go on from unless it reached the end.
     ///
+    /// A game that is listed by both IPv4 and IPv6 comes once, [with both](Listing::also).
     /// A game that changes between two calls comes again. The host of the application's own games
-    /// may be [`Address::Registry`](super::Address::Registry).
+    /// may be [`Address::Registry`](super::Address::Registry): see [`Listing::reached_at`].
     pub fn search<'a>(
         &'a self,
         filter: &Filter,
@@ -186,8 +196,16 @@ impl Registry {
         let name = filter.game.as_ref().map(|game| store.kinds.hash_name(game));
         let reached =
             store.log.scan((after, store.head), name, &mut effort.max(1), |mark, bytes| {
-                let listing = store.listing(&bytes[mark.span()]);
-                if filter.matches(&listing) { visit(listing) } else { ControlFlow::Continue(()) }
+                let (mut listing, named) = twin::split(store.listing(&bytes[mark.span()]));
+                if !filter.matches(&listing) {
+                    return ControlFlow::Continue(());
+                }
+                let twin = named.and_then(|at| self.games.twin(&self.config, &listing, at));
+                match twin.filter(|twin| filter.matches(twin)).and_then(|twin| twin.socket_addr()) {
+                    Some(also) if also.is_ipv4() => return ControlFlow::Continue(()),
+                    also => listing.also = also,
+                }
+                visit(listing)
             });
         (reached < store.head).then_some(reached)
     }
@@ -202,6 +220,7 @@ impl Registry {
             self.stats.expired += 1;
             out.progressed();
         }
+        self.call_roll(now, out);
         let lapsed = self.subscribers.audience.on_timer(now, removals)
             + self.followers.audience.on_timer(now, removals);
         if lapsed > 0 {
@@ -210,6 +229,25 @@ impl Registry {
         self.spread_news();
         self.serve_waiting(now, out);
         self.save(now, false, out);
+    }
+
+    fn call_roll(&mut self, now: Time, out: &mut Out<'_>) {
+        for _ in 0..self.config.work_per_turn.max(1) {
+            let Games { roll_call, store, expiry, .. } = &mut self.games;
+            match roll_call.poll(now, store, expiry) {
+                Some(Verdict::Probe(slot)) => {
+                    let (host, nonce) = (store.route(slot), store.slot(slot).nonce);
+                    out.send_to(host, Reply { nonce, answer: self.challenge(now, host) });
+                }
+                Some(Verdict::Dead(slot)) => {
+                    self.games.remove(now, &self.config, slot);
+                    self.stats.expired += 1;
+                }
+                Some(Verdict::Settled) => {}
+                None => return,
+            }
+            out.progressed();
+        }
     }
 
     fn spread_news(&mut self) {
@@ -237,6 +275,7 @@ impl Machine for Registry {
     type Event = RegistryEvent;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        self.clock = now;
         match input {
             Input::Datagram { from, payload } => self.on_datagram(now, from, payload, out),
             Input::Timer => self.on_timer(now, out),
@@ -247,6 +286,7 @@ impl Machine for Registry {
     }
 
     fn command(&mut self, now: Time, command: RegistryCommand, out: &mut Out<'_>) {
+        self.clock = now;
         match command {
             RegistryCommand::List { key, port, game } => {
                 if let Err(why) = self.list(now, key, port, &game) {
@@ -265,6 +305,10 @@ impl Machine for Registry {
             Time::earliest([self.subscribers.deadline(), self.followers.deadline(), lists]);
         let browsers = browsers.filter(|_| !self.awaits_lease());
         Time::earliest([self.games.deadline(), self.games.unsaved.saver.deadline(), browsers])
+    }
+
+    fn clock(&self) -> Time {
+        self.clock
     }
 }
 

@@ -39,6 +39,12 @@ pub(super) struct Order<'a> {
     pub window: u8,
 }
 
+impl Order<'_> {
+    pub fn unwanted(&self) -> Traits {
+        self.filter.unwanted(Some(self.route.remote.ip()))
+    }
+}
+
 /// What an [`Order`] came to.
 #[derive(Debug, Default)]
 pub(super) struct Sent {
@@ -97,7 +103,7 @@ impl Pager {
         self.defined_in.resize(store.kinds.bound(), 0);
         let (at, mut effort) = (sent.to.max(order.at), EFFORT_OF_A_REQUEST);
         let until = order.until.map_or(store.head, |until| until.clamp(at, store.head));
-        let (unwanted, wants_tags) = (order.filter.unwanted(), !order.filter.tags.is_empty());
+        let (unwanted, wants_tags) = (order.unwanted(), !order.filter.tags.is_empty());
         let len = Page::HEADING;
         let mut packer =
             Packer { pager: self, store, order, edition, out, unwanted, wants_tags, len, sent };

@@ -1,15 +1,30 @@
 //! What the registry does with each datagram.
 
+use alloc::vec::Vec;
 use core::fmt::Display;
 use core::net::{Ipv4Addr, SocketAddr};
 
 use super::games::Claim;
 use super::limits::Standing;
 use super::{Out, Registry};
-use crate::engine::{Route, Time, host_block};
+use crate::engine::{Encode, Route, Time, host_block};
 use crate::ogc::wire::extended::{self, Answer, Ask, MAX_DATAGRAM, Nonce, Reply, Request};
 use crate::ogc::wire::plain;
 use crate::ogc::{Field, Origin, Refusal};
+
+/// The answer to an announcement, with the game's address if its host asked for that.
+#[derive(Debug)]
+pub(super) struct Acknowledgement {
+    reply: Reply,
+    at: Option<SocketAddr>,
+}
+
+impl Encode for Acknowledgement {
+    fn encode(&self, buf: &mut Vec<u8>) {
+        self.reply.encode(buf);
+        self.at.iter().for_each(|at| extended::append(at, buf));
+    }
+}
 
 impl Registry {
     pub(super) fn on_datagram(&mut self, now: Time, from: Route, bytes: &[u8], out: &mut Out<'_>) {
@@ -78,7 +93,7 @@ impl Registry {
         is_behind_others: bool,
         out: &mut Out<'_>,
     ) {
-        let Some(request @ Request { nonce, .. }) = Request::decode(bytes) else {
+        let Some((request @ Request { nonce, .. }, rest)) = Request::decode_with_rest(bytes) else {
             return self.count_refusal(from, Refusal::Malformed);
         };
         let answer = if let Some(token) = self.notary.renew(now, from.remote, request.token) {
@@ -86,7 +101,7 @@ impl Registry {
             let outcome = if is_list && (is_behind_others || !self.can_list()) {
                 self.waiting.push(from, bytes).map(|()| None)
             } else {
-                self.on_proven(now, from, Request { token, ..request }, out)
+                self.on_proven(now, from, (Request { token, ..request }, rest), out)
             };
             outcome.unwrap_or_else(|why| {
                 self.count_refusal(from, why);
@@ -105,7 +120,7 @@ impl Registry {
         &mut self,
         now: Time,
         from: Route,
-        Request { nonce, token, ask }: Request<'_>,
+        (Request { nonce, token, ask }, rest): (Request<'_>, &[u8]),
         out: &mut Out<'_>,
     ) -> Result<Option<Answer>, Refusal> {
         self.config.check_sender(from.remote.ip(), Origin::Proven)?;
@@ -116,19 +131,25 @@ impl Registry {
                 let own_port = port == 0;
                 let port = if own_port { from.remote.port() } else { port };
                 let claim = Claim { key, origin, from, nonce, revision, port, game };
-                let slot = self.games.claim(now, &self.config, claim)?;
+                let claimed = self.games.claim(now, &self.config, claim);
+                if let Err(Refusal::Quota | Refusal::Full) = claimed {
+                    self.games.call_neighbours(now, &self.config, from.remote.ip(), port);
+                }
+                let slot = claimed?;
                 // A host that had fallen back to the plain dialect is not listed twice.
                 if own_port {
                     self.games.withdraw_plain(now, &self.config, from.remote);
                 }
+                let is_asked = rest.first() == Some(&extended::TELL_ADDRESS);
+                let at = is_asked.then(|| self.games.address(&self.config, slot));
                 let slot = self.games.store.slot(slot);
-                let listed = Answer::Listed { id: slot.id, revision: slot.revision, token };
+                let answer = Answer::Listed { id: slot.id, revision: slot.revision, token };
+                let listed = Acknowledgement { reply: Reply { nonce, answer }, at };
                 if !self.awaits_lease() {
-                    return Ok(Some(listed));
-                }
-                // Hosts past one turn's worth will ask again.
-                if self.withheld.len() < self.config.work_per_turn {
-                    self.withheld.push((from, Reply { nonce, answer: listed }));
+                    out.send_to(from, listed);
+                } else if self.withheld.len() < self.config.work_per_turn {
+                    // Hosts past one turn's worth will ask again.
+                    self.withheld.push((from, listed));
                 }
                 None
             }
@@ -189,7 +210,7 @@ impl Registry {
         Ok(introduction(host.remote))
     }
 
-    fn challenge(&mut self, now: Time, to: Route) -> Answer {
+    pub(super) fn challenge(&mut self, now: Time, to: Route) -> Answer {
         let (store, token) = (&self.games.store, self.notary.issue(now, to.remote));
         let since = self.followers.press.editions.renew(now, store);
         Answer::Token { token, epoch: self.epoch, since, horizon: store.tombstones.horizon }

@@ -11,9 +11,7 @@ use super::ids::MAX_ID;
 use super::store::{Key, Store};
 use super::unsaved::{Unsaved, Uptime};
 use super::{Out, Registry, RegistryEvent};
-use crate::engine::{
-    EncodeWith, Receipt, Restore, RestoreError, Route, Save, Stored, Time,
-};
+use crate::engine::{EncodeWith, Receipt, Restore, RestoreError, Route, Save, Stored, Time};
 use crate::ogc::wire::extended::{Nonce, append};
 use crate::ogc::{Game, Origin};
 

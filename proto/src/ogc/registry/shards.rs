@@ -25,6 +25,11 @@ impl<T> Shards<T> {
         self.0[shard_of(hash)].find(hash, is_it)
     }
 
+    /// All that have this hash, and perhaps some others.
+    pub fn candidates(&self, hash: u64) -> impl Iterator<Item = &T> {
+        self.0[shard_of(hash)].iter_hash(hash)
+    }
+
     /// Adds what is not there yet.
     pub fn insert(&mut self, hash: u64, value: T, rehash: impl Fn(&T) -> u64) {
         self.0[shard_of(hash)].insert_unique(hash, value, rehash);

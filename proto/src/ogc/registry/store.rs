@@ -45,6 +45,8 @@ pub(super) struct Slot {
     pub revision: u32,
     pub nonce: Nonce,
     pub key: Key,
+    /// The port that it is listed with.
+    pub game_port: u16,
     born: u64,
     ip: Ipv6Addr,
     port: u16,
@@ -105,7 +107,18 @@ impl Store {
     /// Makes a slot, which must be [described](Self::describe) next.
     pub fn create(&mut self, key: Key, origin: Origin, id: u32) -> u32 {
         let (born, ip) = (self.head + 1, Ipv6Addr::UNSPECIFIED);
-        let new = Slot { id, origin, revision: 0, nonce: [0; 8], key, born, ip, port: 0, local: 0 };
+        let new = Slot {
+            id,
+            origin,
+            revision: 0,
+            nonce: [0; 8],
+            key,
+            game_port: 0,
+            born,
+            ip,
+            port: 0,
+            local: 0,
+        };
         let slot = self.spare.pop().unwrap_or(self.slots.len() as u32);
         match self.slots.get_mut(slot as usize) {
             Some(old) => *old = new,
@@ -134,13 +147,14 @@ impl Store {
         (host, port): (Address<&[u8]>, u16),
         game: Game<&[u8]>,
     ) {
+        self.slots[slot as usize].game_port = port;
         let Slot { id, origin, born, .. } = *self.slot(slot);
         let old = (born <= self.head).then(|| *self.log.get(slot).0);
         let kept = old.map(|old| old.kind).filter(|&old| self.kinds.describes(old, &game));
         let kind = kept.unwrap_or_else(|| self.kinds.acquire(&game));
         let (name, traits) = (self.kinds.name(kind), Traits::of(&host, &game));
         self.scratch.clear();
-        let listing = Listing { id, host, port, origin, game };
+        let listing = Listing { id, host, port, also: None, origin, game };
         Item::Game(Record::new(&listing, kind)).encode(&mut self.scratch);
 
         let mut is_renamed = old.is_some_and(|old| old.is_renamed());
@@ -215,8 +229,8 @@ pub(super) fn mapped(ip: IpAddr) -> Ipv6Addr {
     }
 }
 
-/// Ids are ours and come in order, so they need no keyed hash.
-fn spread(id: u32) -> u64 {
+/// For numbers that no peer can choose, such as ids, which need no keyed hash.
+pub(super) fn spread(id: u32) -> u64 {
     let product = u64::from(id).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     product ^ product >> 32
 }

@@ -150,7 +150,7 @@ impl Subscribers {
             datagram.clear();
             match step {
                 Step::Entry { record, .. } => {
-                    Reply::Entry(store.listing(record).seen_at(asked)).encode(datagram);
+                    Reply::Entry(store.listing(record).reached_at(asked.into())).encode(datagram);
                 }
                 Step::DelEntry { id, .. } => Reply::DelEntry(id).encode(datagram),
                 Step::OutOfEffort | Step::UpToDate => {}

@@ -114,7 +114,7 @@ impl<'a> Reply<'a> {
             };
             let (id, host, port) =
                 (number(fields[0])?, Address::parse(fields[1]), number(fields[2])?);
-            Some(Reply::Entry(Listing { id, host, port, origin: Origin::Plain, game }))
+            Some(Reply::Entry(Listing { id, host, port, also: None, origin: Origin::Plain, game }))
         } else if command.eq_ignore_ascii_case(b"DELENTRY") {
             number(rest).map(Reply::DelEntry)
         } else {

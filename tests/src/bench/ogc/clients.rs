@@ -128,8 +128,9 @@ impl Client {
 /// A change must add players, as their number is the revision too.
 pub fn announcement(token: Token, number: u32, game: &Game) -> Vec<u8> {
     let secret = u128::from(number).to_le_bytes();
-    let ask =
-        Ask::Announce { secret, revision: game.players.into(), port: 0, game: game.borrowed() };
+    // Games on one port of one address would be asked whether their hosts still live.
+    let port = 0x8000 | number as u16 ^ (number >> 15) as u16;
+    let ask = Ask::Announce { secret, revision: game.players.into(), port, game: game.borrowed() };
     encoded(Request { nonce: [0; 8], token, ask })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use oudler_proto::engine::{Child, Input, Time};
 use oudler_proto::ogc::{
-    self, Address, BrowserCommand, BrowserConfig, BrowserEvent, Family, Filter, Game, HostCommand,
+    self, BrowserCommand, BrowserConfig, BrowserEvent, Family, Filter, Game, HostCommand,
     HostConfig, HostEvent, Listing, Origin, Refusal,
 };
 
@@ -59,7 +59,9 @@ impl Actor for Host {
                 HostEvent::Refused { key, why: Refusal::TooFast, .. } => (key, false),
                 HostEvent::FellBack { .. } => return stage.counts.add("ogc: fallbacks to plain"),
                 HostEvent::Met { .. } => continue,
-                HostEvent::Refused { .. } => panic!("an honest host got {event:?}"),
+                HostEvent::Refused { .. } | HostEvent::Unresolved { .. } => {
+                    panic!("an honest host got {event:?}")
+                }
             };
             self.games.get_mut(&key).expect("an event is about a withdrawn game").1 = no_room;
         }
@@ -124,7 +126,7 @@ impl Browser {
             match &event {
                 BrowserEvent::Added(new) | BrowserEvent::Changed(new) => {
                     assert!(stage.registry.has_listed(new), "a browser made up {new:?}");
-                    assert!(self.wants(new.borrowed()), "{:?} let in {new:?}", self.filter);
+                    assert!(self.filter.matches(&**new), "{:?} let in {new:?}", self.filter);
                     if let BrowserEvent::Changed(_) = event {
                         let same_id = |old: &Listing| old.id == new.id && same_place(old, new);
                         let old =
@@ -139,18 +141,14 @@ impl Browser {
                     assert!(row.is_some(), "a row was removed that was never added: {old:?}");
                 }
                 BrowserEvent::Met { .. } => stage.counts.add("ogc: hosts met"),
-                BrowserEvent::Refused { .. } => panic!("an honest browser got {event:?}"),
+                BrowserEvent::Refused { .. } | BrowserEvent::Unresolved { .. } => {
+                    panic!("an honest browser got {event:?}")
+                }
                 _ => {}
             }
         }
         let rows = self.browser.machine().games().len();
         assert_eq!(rows, self.mirror.len(), "a browser's events do not add up to its table");
-    }
-
-    /// The registry's own games are of both address families.
-    fn wants(&self, listing: Listing<&[u8]>) -> bool {
-        let host = if listing.origin == Origin::Own { Address::Registry } else { listing.host };
-        self.filter.matches(&Listing { host, ..listing })
     }
 
     fn take(&mut self, wanted: impl Fn(&Listing) -> bool) -> Option<Listing> {
@@ -189,7 +187,7 @@ impl Actor for Browser {
     }
 
     fn unsettled(&self, server: &Server, _: &Stage) -> Option<String> {
-        let listings = server.registry().games(SERVER).filter(|it| self.wants(it.clone()));
+        let listings = server.registry().games(SERVER).filter(|it| self.filter.matches(it));
         let wanted: Vec<_> = listings.map(|listing| listing.owned()).collect();
         let outranked =
             |row: &Listing| wanted.iter().any(|it| it.origin > row.origin && same_place(it, row));

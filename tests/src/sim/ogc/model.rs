@@ -17,6 +17,8 @@ use crate::sim::stage::{Counts, SERVER};
 const LAST_SECOND: Duration = Duration::from_secs(1);
 /// Records hold whole milliseconds.
 const ROUNDING: Duration = Duration::from_millis(2);
+/// The least silence for which a game is dropped, once another wants its port or its quota.
+const ROLL_CALL: Duration = Duration::from_millis(3500);
 
 pub struct Model {
     config: RegistryConfig,
@@ -41,7 +43,7 @@ struct Row {
     owner: Owner,
     revision: u32,
     listing: Listing,
-    /// The earliest and the latest that it may expire. They differ only after a restart.
+    /// The earliest and the latest that it may expire. They differ after a restart or a roll call.
     expires: (Time, Time),
 }
 
@@ -113,6 +115,10 @@ impl Model {
         }
         if stats.expired > before.expired {
             let listed: BTreeSet<_> = real.games(SERVER).map(|listing| listing.id).collect();
+            let is_ghost = |row: &Row| now < row.expires.1 && row.listing.origin == Origin::Proven;
+            if self.rows.iter().any(|row| is_ghost(row) && !listed.contains(&row.listing.id)) {
+                counts.add("ogc: ghosts dropped");
+            }
             self.remove(|row| row.expires.0 <= now && !listed.contains(&row.listing.id));
             counts.add("ogc: expiries");
         }
@@ -224,16 +230,31 @@ impl Model {
             Some(row) if revision < row.revision => return Ok(false),
             Some(row) => row.listing.id,
             None => {
-                self.admit(origin, at.ip())?;
+                let admitted = self.admit(origin, at.ip());
+                if admitted.is_err() && origin == Origin::Proven {
+                    self.call_roll(at.ip(), None);
+                }
+                admitted?;
                 let id = real.games(SERVER).last().map_or(0, |newest| newest.id);
                 assert!(!self.touched.contains_key(&id), "id {id} is not a new one");
                 self.sent.check_unused(id);
                 id
             }
         };
-        let listing =
-            Listing { id, host: at.ip().into(), port: at.port(), origin, game: clean(game) };
+        let listing = Listing {
+            id,
+            host: at.ip().into(),
+            port: at.port(),
+            also: None,
+            origin,
+            game: clean(game),
+        };
         let changed = known.is_none_or(|index| self.rows[index].listing != listing);
+        let has_moved =
+            known.is_none_or(|index| self.rows[index].listing.socket_addr() != Some(at));
+        if has_moved && origin == Origin::Proven {
+            self.call_roll(at.ip(), Some(at.port()));
+        }
         let expires = self.now + allowance(&self.config, origin).game_life;
         let row = Row { owner, revision, listing, expires: (expires, expires) };
         self.touched.insert(id, self.now);
@@ -257,6 +278,17 @@ impl Model {
                     && near(site_block) < allowance.games.per_site
                     && births.take(self.now, allowance.new_games, 1)));
         if admitted { Ok(()) } else { Err(Refused) }
+    }
+
+    /// Lets the proven games of an address, or of one of its ports, end unless they are heard soon.
+    fn call_roll(&mut self, ip: IpAddr, port: Option<u16>) {
+        for Row { listing, expires, .. } in &mut self.rows {
+            let is_there = listing.host.ip().map(host_block) == Some(host_block(ip))
+                && port.is_none_or(|port| port == listing.port);
+            if is_there && listing.origin == Origin::Proven {
+                expires.0 = expires.0.min(self.now + ROLL_CALL);
+            }
+        }
     }
 
     fn remove(&mut self, gone: impl Fn(&Row) -> bool) {

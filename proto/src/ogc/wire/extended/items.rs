@@ -64,7 +64,7 @@ impl<'a> Record<'a> {
         let Record { id, origin, host, port, players, max_players, name, status, .. } = *self;
         let (Kind { game, version, net_type, .. }, data, tags) = (kind, self.data, self.tags);
         let game = Game { game, version, name, net_type, players, max_players, status, data, tags };
-        Listing { id, host, port, origin, game }
+        Listing { id, host, port, also: None, origin, game }
     }
 }
 

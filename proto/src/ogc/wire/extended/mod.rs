@@ -33,6 +33,9 @@ pub const REQUEST_PREFIX: [u8; 3] = *b"\xff?1";
 /// How a reply begins.
 pub const REPLY_PREFIX: [u8; 3] = *b"\xff!1";
 
+/// After an [`Ask::Announce`]: have [`Answer::Listed`] followed by the game's socket address.
+pub const TELL_ADDRESS: u8 = 1;
+
 /// A client's random value, which replies repeat so that nobody off the path can forge one.
 pub type Nonce = [u8; 8];
 /// The proof that a client receives at its address.
@@ -199,21 +202,33 @@ pub enum Next {
 impl<'a> Request<'a> {
     /// Reads a datagram.
     pub fn decode(datagram: &'a [u8]) -> Option<Self> {
+        Request::decode_with_rest(datagram).map(|(request, _)| request)
+    }
+
+    /// The same, with what follows the last field.
+    pub(in crate::ogc) fn decode_with_rest(datagram: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let fits = (MIN_REQUEST..=MAX_DATAGRAM).contains(&datagram.len());
-        postcard::from_bytes(datagram.strip_prefix(&REQUEST_PREFIX).filter(|_| fits)?).ok()
+        postcard::take_from_bytes(datagram.strip_prefix(&REQUEST_PREFIX).filter(|_| fits)?).ok()
+    }
+
+    /// Encodes it with `rest` before the padding.
+    pub(in crate::ogc) fn encode_with_rest(&self, rest: &[u8], buf: &mut Vec<u8>) {
+        let padded = buf.len() + MIN_REQUEST;
+        append(&(REQUEST_PREFIX, self), buf);
+        buf.extend_from_slice(rest);
+        buf.resize(padded.max(buf.len()), 0);
     }
 }
 
 impl Encode for Request<'_> {
     fn encode(&self, buf: &mut Vec<u8>) {
-        let padded = buf.len() + MIN_REQUEST;
-        append(&(REQUEST_PREFIX, self), buf);
-        buf.resize(padded.max(buf.len()), 0);
+        self.encode_with_rest(&[], buf);
     }
 }
 
 impl Reply {
-    /// Reads a datagram, and returns what follows the reply: a page's items.
+    /// Reads a datagram, and returns what follows the reply: a page's items, or the address
+    /// that [`TELL_ADDRESS`] asked for.
     pub fn decode(datagram: &[u8]) -> Option<(Reply, &[u8])> {
         let fits = datagram.len() <= MAX_DATAGRAM;
         postcard::take_from_bytes(datagram.strip_prefix(&REPLY_PREFIX).filter(|_| fits)?).ok()
