@@ -66,7 +66,7 @@ impl StoreFile {
                 "another program has written over it, and only a restart reads that"
             );
         }
-        if open(&self.path.with_extension("lock"))?.as_ref() != Some(&self.lock) {
+        if !is_at(&self.lock, &self.path.with_extension("lock"))? {
             self.lock = lock(&self.path).map_err(|why| match why {
                 TryLockError::WouldBlock => anyhow!("another process has taken its folder"),
                 TryLockError::Error(why) => why.into(),
@@ -74,7 +74,7 @@ impl StoreFile {
         }
         Ok(match &self.held {
             None => Condition::Unmade,
-            Some(held) if open(&self.path)?.as_ref() == Some(&held.handle) => Condition::InPlace,
+            Some(held) if is_at(&held.handle, &self.path)? => Condition::InPlace,
             Some(_) => Condition::Displaced,
         })
     }
@@ -149,6 +149,14 @@ fn lock(store: &Path) -> Result<Handle, TryLockError> {
         .and_then(Handle::from_file)
         .map_err(TryLockError::Error)?;
     lock.as_file().try_lock().map(|()| lock)
+}
+
+fn is_at(file: &Handle, path: &Path) -> io::Result<bool> {
+    match open(path) {
+        Ok(found) => Ok(found.as_ref() == Some(file)),
+        // Saves must go on while connections hold every descriptor.
+        Err(_) => path.try_exists(),
+    }
 }
 
 fn open(path: &Path) -> io::Result<Option<Handle>> {

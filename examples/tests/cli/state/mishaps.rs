@@ -90,7 +90,7 @@ fn a_store_that_is_written_over_raises_the_alarm_and_is_left_alone() {
 #[test]
 fn a_stop_on_a_full_disk_fails_and_says_what_is_lost() {
     let folder = tempdir().unwrap();
-    let (mut server, allow) = super::serve_with_quota(folder.path());
+    let (mut server, allow) = super::serve_with_quota(folder.path(), rlimit::Resource::FSIZE);
     let mut ann = Seat::solo(&server, "den").unwrap();
     allow(0);
     (0..2).for_each(|_| ann.finish_deal().unwrap());
@@ -99,6 +99,18 @@ fn a_stop_on_a_full_disk_fails_and_says_what_is_lost() {
     let error = ended.stderr.lines().last().unwrap();
     assert!(error.starts_with("error: stopped with changes unsaved to"), "{error}");
     assert!(error.contains("the records of 2 deals are lost"), "{error}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn saves_go_on_with_no_descriptor_to_spare() {
+    let folder = tempdir().unwrap();
+    let (mut server, allow) = super::serve_with_quota(folder.path(), rlimit::Resource::NOFILE);
+    let mut ann = Seat::solo(&server, "den").unwrap();
+    allow(3);
+    ann.finish_deal().unwrap();
+    server.process.signal("KILL");
+    assert_eq!(headings(folder.path()), ["den deal 1"]);
 }
 
 /// The lock's file is looked at before each save, and opening a pipe with no writer never returns.

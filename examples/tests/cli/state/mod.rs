@@ -34,18 +34,19 @@ fn headings(folder: &Path) -> Vec<String> {
     all.lines().filter_map(|line| Some(line.split_once("Z table ")?.1.into())).collect()
 }
 
-/// A tarot server, and a way to limit the size of its files. With 0 each write fails, as it does on
-/// a full disk.
+/// A tarot server, and a way to limit a resource of its process. With no bytes allowed in files, each
+/// write fails as it does on a full disk.
 #[cfg(target_os = "linux")]
-fn serve_with_quota(folder: &Path) -> (Server, impl Fn(u64) + use<>) {
-    use rlimit::{INFINITY, Resource, prlimit};
-
+fn serve_with_quota(folder: &Path, resource: rlimit::Resource) -> (Server, impl Fn(u64) + use<>) {
     let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", "trap '' XFSZ; echo $$; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_oudler")]);
+    shell.args(["-c", "echo $$; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_oudler")]);
     let mut process =
         Running::spawn(shell.args(["serve", "tarot", "--tarot-port=0", &flag(folder)]));
     let pid = process.line().unwrap().parse().unwrap();
-    let allow = move |bytes| prlimit(pid, Resource::FSIZE, Some((bytes, INFINITY)), None).unwrap();
+    let (_, most) = resource.get().unwrap();
+    let allow = move |soft: u64| {
+        rlimit::prlimit(pid, resource, Some((soft.min(most), most)), None).unwrap();
+    };
     (Server::ready(process), allow)
 }
 
@@ -107,7 +108,7 @@ fn by_default_state_is_private_and_apart_for_each_port() {
 #[test]
 fn on_a_full_disk_play_goes_on_and_everyone_is_told() {
     let folder = tempdir().unwrap();
-    let (mut server, allow) = serve_with_quota(folder.path());
+    let (mut server, allow) = serve_with_quota(folder.path(), rlimit::Resource::FSIZE);
     let mut ann = Seat::solo(&server, "den").unwrap();
 
     allow(0);
