@@ -9,6 +9,8 @@ mod ogc;
 mod ogc_names;
 mod pauses;
 mod serve;
+#[cfg(target_os = "linux")]
+mod service;
 mod settings;
 mod state;
 mod tarot;
