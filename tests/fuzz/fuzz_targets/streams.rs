@@ -76,6 +76,10 @@ impl Machine for Site {
     }
 
     fn command(&mut self, _: Time, _: Infallible, _: &mut Outbox<'_, Infallible>) {}
+
+    fn deadline(&self) -> Option<Time> {
+        self.web.deadline()
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
@@ -94,7 +98,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
 
 /// What the echoing service heard, and all that was written.
 fn run(side: &Side, stream: &[u8], cuts: &[u8]) -> (Vec<Result<Vec<u8>, CloseReason>>, Vec<u8>) {
-    let (mut engine, mut wire, now) = (site(), Recorder::default(), Time::ZERO);
+    let (mut engine, mut wire, mut now) = (site(), Recorder::default(), Time::ZERO);
     let mut accept = |service, framing| engine.accept(now, service, PEER, framing).unwrap();
     let (conn, opening) = match side {
         Side::Lines | Side::Typed => (accept(ECHO, Framing::Lines), Vec::new()),
@@ -116,7 +120,12 @@ fn run(side: &Side, stream: &[u8], cuts: &[u8]) -> (Vec<Result<Vec<u8>, CloseRea
     while !rest.is_empty() {
         let size = cuts.next().map_or(rest.len(), |&cut| usize::from(cut) + 1);
         engine.receive(now, conn, rest.split_off(..size.min(rest.len())).unwrap());
-        wire.settle(now, &mut engine, drop);
+        // A request may have to wait for its address's rate.
+        while let Some(deadline) = wire.settle(now, &mut engine, drop)
+            && !engine.wants_input(conn)
+        {
+            now = deadline;
+        }
     }
     engine.end_of_input(now, conn);
     wire.settle(now, &mut engine, drop);

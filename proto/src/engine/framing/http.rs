@@ -9,8 +9,8 @@ use crate::web::MAX_HEADERS;
 /// The head that `input` starts with, once it is whole.
 pub(super) fn decode(input: &[u8], max: usize) -> Result<Option<Frame<'_>>, CloseReason> {
     // An empty line may follow a request, and is not the start of another.
-    if matches!(input, b"\r\n" | b"\n") {
-        return Ok(Some(Frame { content: Content::Nothing, len: input.len() }));
+    if let [b'\r', b'\n', rest @ ..] | [b'\n', rest @ ..] = input {
+        return Ok(Some(Frame { content: Content::Nothing, len: input.len() - rest.len() }));
     }
     let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut request = Request::new(&mut headers);
