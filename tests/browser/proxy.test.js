@@ -17,6 +17,7 @@ import { question } from "./support/tarot.js";
 /** @import { TestContext } from "node:test" */
 
 const MANUAL = readFileSync(join(import.meta.dirname, "../../docs/reverse-proxy.md"), "utf8");
+const [SITE, LIMITS] = [...MANUAL.matchAll(/```nginx\n([^`]*)```/g)].map((match) => match[1]);
 const TEMP_PATHS = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
 
 /**
@@ -30,13 +31,12 @@ async function nginx(context, webPort, prefix) {
   const selfSigned = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test";
   const files = ["-keyout", "privkey.pem", "-out", "fullchain.pem"];
   execFileSync("openssl", [...selfSigned.split(" "), ...files], { cwd: folder, stdio: "pipe" });
-  const documented = MANUAL.split(/```(?:nginx)?/)[1]
-    .replace("listen 443", `listen 127.0.0.1:${port}`)
+  const documented = SITE.replace("listen 443", `listen 127.0.0.1:${port}`)
     .replace(":4243", `:${webPort}`)
     .replace("location /", `location ${prefix}`)
     .replaceAll("/etc/ssl/games.example.org", folder);
   const temps = TEMP_PATHS.map((kind) => `${kind}_temp_path ${kind};`).join(" ");
-  const main = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}";
+  const main = `daemon off; master_process off; pid nginx.pid; error_log stderr; ${LIMITS}`;
   writeFileSync(
     join(folder, "nginx.conf"),
     `${main} http { access_log off; ${temps} ${documented} }`,
@@ -121,4 +121,22 @@ test("limits fall on the client behind the proxy, whatever it claims to be", asy
     }
   }
   assert.equal(await greeting(t, url, "127.0.0.4", { Origin: "https://example.org" }), "403");
+});
+
+test("a crowd behind a load balancer is not held to one address's limits", async (t) => {
+  const balancer = "127.0.0.2";
+  const flags = ["--trust", "none", "--proxy", `127.0.0.1,${balancer}`];
+  const { ports } = await site(t, ...flags, "--set", "tarot.connections.per_address=2");
+  const url = `${await nginx(t, ports.web, "/")}tarot`;
+  /** The first address is the visitor's own claim. @param {number} number */
+  const visit = (number) => {
+    const chain = `192.0.2.1, 10.0.${number >> 8}.${number & 255}`;
+    return greeting(t, url, balancer, { "X-Forwarded-For": chain });
+  };
+  // As each takes two connections of nginx, that is more than its own default or Debian's allows.
+  for (let number = 0; number < 450; number++) {
+    assert.match(await visit(number), /INFO_order nick/, `visitor ${number}`);
+  }
+  assert.match(await visit(0), /INFO_order nick/);
+  assert.match(await visit(0), /ERROR limit/);
 });
