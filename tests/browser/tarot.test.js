@@ -131,6 +131,28 @@ test("a reload, a lost network and a second window all lead back to the seat", a
   assert.equal((await playUntil(page, "play_again", { cards: 2 })).length, 2);
 });
 
+test("a game played meanwhile does not cost the way back to an earlier table", async (t) => {
+  const { open } = await site(t, ...SEED);
+  const page = await open("tarot#solo");
+  await question(page);
+  const [link, hand] = [page.url(), await cardsIn(page, "#hand")];
+  const context = page.context();
+  await page.close();
+
+  const other = await context.newPage();
+  await other.goto(new URL("#solo", link).href);
+  await question(other);
+  await other.close();
+
+  const later = await context.newPage();
+  await later.goto(link.split("#")[0]);
+  await later.getByText("Your earlier tables").click();
+  await assertAccessible(later);
+  await later.locator("#offers details button").click();
+  await question(later);
+  assert.deepEqual([later.url(), await cardsIn(later, "#hand")], [link, hand]);
+});
+
 test("a pasted name and a double click keep the way back, and a watcher cannot pose as a player", async (t) => {
   const { open, ports } = await site(t, ...SEED);
   const network = await relay(t, ports.web);

@@ -2,9 +2,9 @@
 
 import { byId, isTyping } from "../common/dom.js";
 import { translatePage } from "../common/language.js";
-import { perTab } from "../common/store.js";
 import { Choice } from "./choice.js";
-import { Session, savedSeat } from "./session.js";
+import { tabSeat } from "./saved-seats.js";
+import { Session } from "./session.js";
 import { createRequest, settings } from "./settings.js";
 import { loadDeck } from "./view/card.js";
 import { drawCentre } from "./view/centre.js";
@@ -59,7 +59,7 @@ byId("leave").onclick = () => {
 /** Does what the address asks: `#solo`, `#join=ID` or `#watch=ID`. */
 function followAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const [join, watch, seat] = [address.get("join"), address.get("watch"), savedSeat(perTab)];
+  const [join, watch, seat] = [address.get("join"), address.get("watch"), tabSeat()];
   if (seat && seat.id === join) session.enter(settings.nick, seat.request);
   else if (join) lobby.invite(join);
   else if (watch) lobby.go("watch", watch);

@@ -1,9 +1,9 @@
 // The visit to the server: the lobby, the way to a table, and the way back to it after a loss.
 
 import { socketUrl } from "../common/dial.js";
-import { lasting, perTab } from "../common/store.js";
 import { Link } from "./link.js";
 import { Pacer } from "./pacer.js";
+import { forgetSeat, keepSeat, leaveTabSeat } from "./saved-seats.js";
 import { Table } from "./table.js";
 import { parseLine, parseListing } from "./wire.js";
 
@@ -101,7 +101,6 @@ export class Session {
     else if (name === "INFO_token") this.#keepSeat(`resume ${args.join(" ")}`);
     else if (name === "INFO_replaced") this.#yieldSeat();
     else if (name === "ERROR" && args[0] === "no_table") forgetSeat(this.#asked);
-    else if (name === "INFO_table_closed") forgetSeat(this.#wayBack);
     else this.table?.apply(line);
 
     if (name === "INFO_live" && this.table?.me === null) this.#wayBack = `watch ${this.table.id}`;
@@ -127,8 +126,7 @@ export class Session {
   /** @param {string} request */
   #keepSeat(request) {
     this.#wayBack = request;
-    perTab.set("seat", request);
-    lasting.set("seat", request);
+    keepSeat(request);
   }
 
   #yieldSeat() {
@@ -138,7 +136,7 @@ export class Session {
 
   #forgetTable() {
     this.table = this.#wayBack = null;
-    perTab.set("seat", null);
+    leaveTabSeat();
   }
 
   /** @param {"dialling" | "lost" | "replaced"} status */
@@ -150,18 +148,4 @@ export class Session {
     [this.status, this.inLobby] = [status, false];
     this.#listener.changed();
   }
-}
-
-/**
- * The seat that a store remembers: its table, and the request that takes it back.
- * @param {typeof lasting} store
- */
-export function savedSeat(store) {
-  const request = store.get("seat");
-  return request === null ? null : { id: request.split(" ")[1], request };
-}
-
-/** @param {string | null} request */
-function forgetSeat(request) {
-  if (lasting.get("seat") === request) lasting.set("seat", null);
 }

@@ -21,8 +21,9 @@ export async function serve(...flags) {
     env: { RUST_LOG: "warn" },
   });
   await once(child, "spawn");
-  process.once("exit", () => child.kill());
-  const exit = once(child, "exit");
+  const kill = () => child.kill();
+  process.once("exit", kill);
+  const exit = once(child, "exit").then(() => process.off("exit", kill));
 
   /** @type {Record<string, number>} */
   const ports = {};

@@ -44,5 +44,12 @@ export async function site(test, ...flags) {
     await opened.page.goto(new URL(path, server.url).href);
     return opened.page;
   }
-  return { ...server, open };
+
+  /** Forgives the faults so far that the test has caused. @param {RegExp} pattern */
+  function expectFaults(pattern) {
+    for (const { faults } of visitors) {
+      faults.splice(0, Infinity, ...faults.filter((fault) => !pattern.test(fault)));
+    }
+  }
+  return { ...server, open, expectFaults };
 }

@@ -34,6 +34,7 @@ const PIPS = [
 /** Puts the drawings into the page: the security policy lets no `use` reach into another file. */
 export async function loadDeck() {
   const response = await fetch(new URL("../deck.svg", import.meta.url));
+  if (!response.ok) throw new Error(`the deck did not load: status ${response.status}`);
   const deck = new DOMParser().parseFromString(await response.text(), "image/svg+xml");
   document.body.append(deck.documentElement);
 }

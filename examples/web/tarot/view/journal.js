@@ -55,7 +55,8 @@ export class Journal {
     if (name === "INFO_deal") this.#spokenCards.clear();
     if (name === "INFO_game_stopped")
       toast(words().stopped(table.nicks[Number(args[0]) - 1] ?? ""));
-    if (name === "INFO_table_closed") toast(words().closed[args[0]]);
+    const waits = table.kind !== "tarot" && table.me !== null;
+    if (name === "INFO_table_closed") toast(waits ? words().tableWaits : words().closed[args[0]]);
     const played = this.#newCards(table);
     if (!table.live) return;
     played.forEach(speak);

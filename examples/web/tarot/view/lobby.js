@@ -1,13 +1,13 @@
 // The lobby: a game with bots, a table for friends, an invitation, and the open tables.
 
 import { button, byId, html, redraw, typed } from "../../common/dom.js";
-import { lasting } from "../../common/store.js";
-import { savedSeat } from "../session.js";
+import { savedSeats } from "../saved-seats.js";
 import { createRequest, settings } from "../settings.js";
 import { asName } from "../wire.js";
 import { words } from "../words/index.js";
 import { drawShowcase } from "./card.js";
 
+/** @import { Seat } from "../saved-seats.js" */
 /** @import { Session } from "../session.js" */
 /** @import { Line, Listing } from "../wire.js" */
 
@@ -39,7 +39,7 @@ export class Lobby {
    */
   invite(id) {
     this.#invitation = id;
-    if (settings.ownNick && savedSeat(lasting)?.id !== id) this.go("join", id);
+    if (settings.ownNick && !savedSeats().some((seat) => seat.id === id)) this.go("join", id);
   }
 
   /**
@@ -68,15 +68,24 @@ export class Lobby {
 
   draw() {
     const { listings } = this.#session;
-    const [say, seat, invitation] = [words(), savedSeat(lasting), this.#invitation];
+    const [say, invitation] = [words(), this.#invitation];
+    const seats = savedSeats().filter(({ id }) => !invitation || id === invitation);
+    const [latest, ...earlier] = seats;
+    const offer = (/** @type {string} */ label, /** @type {Seat} */ seat) =>
+      button(label, () => this.#enter(seat.request));
     typed("nick", HTMLInputElement).placeholder = settings.nick;
     byId("solo").classList.toggle("primary", !invitation);
     drawShowcase(byId("showcase"));
-    redraw(byId("offers"), [invitation, seat], () => [
+    redraw(byId("offers"), [invitation, seats], () => [
       invitation && html("p", {}, say.invited(invitation)),
-      seat &&
-        (!invitation || invitation === seat.id) &&
-        button(say.returnToSeat, () => this.#enter(seat.request)),
+      latest && offer(say.returnToSeat, latest),
+      earlier.length > 0 &&
+        html(
+          "details",
+          {},
+          html("summary", {}, say.earlierSeats),
+          html("div", { class: "row" }, ...earlier.map((seat) => offer(seat.id, seat))),
+        ),
       invitation && button(say.join, () => this.go("join", invitation), { class: "primary" }),
       invitation && button(say.watch, () => this.go("watch", invitation)),
     ]);

@@ -22,6 +22,7 @@ export const en = {
   join: "Join",
   watch: "Watch",
   returnToSeat: "Return to your seat",
+  earlierSeats: "Your earlier tables",
   invited: /** @type {Phrase} */ (id) => `You are invited to table ${id}.`,
 
   waitingForPlayers: "Waiting for players",
@@ -141,6 +142,7 @@ export const en = {
   arrives: /** @type {Phrase} */ (nick) => `${nick} is here.`,
   leaves: /** @type {Phrase} */ (nick) => `${nick} has gone.`,
   stopped: /** @type {Phrase} */ (nick) => `${nick} left, which stops the game.`,
+  tableWaits: "Play has paused. Your seat and the scores are kept.",
   /** @type {Record<string, string>} */
   closed: {
     EMPTY: "The table has closed: no player is left.",

@@ -21,6 +21,7 @@ export const fr = {
   join: "Rejoindre",
   watch: "Regarder",
   returnToSeat: "Reprendre votre place",
+  earlierSeats: "Vos tables précédentes",
   invited: (id) => `On vous attend à la table ${id}.`,
 
   waitingForPlayers: "En attente de joueurs",
@@ -133,6 +134,7 @@ export const fr = {
   arrives: (nick) => `${nick} est là.`,
   leaves: (nick) => `${nick} s’en va.`,
   stopped: (nick) => `${nick} s’en va, ce qui arrête la partie.`,
+  tableWaits: "La partie est en pause. Votre place et les scores sont gardés.",
   closed: {
     EMPTY: "La table est fermée : plus aucun joueur.",
     IDLE: "La table est fermée : personne ne jouait.",
