@@ -46,7 +46,7 @@ fn a_machine_that_runs_again_counts_on_from_its_own_time(runtime: Runtime) {
     let node = Spawned::client(runtime, engine.into_machine());
     let (sender, seen) = mpsc::channel();
     node.command(Box::new(move |_, world| sender.send(world.now()).unwrap()));
-    assert!(seen.recv().unwrap() >= an_hour);
+    assert!(seen.recv().unwrap() > an_hour, "its time stands still");
 }
 
 /// Always has more to do, and takes 3 ms over each piece.
