@@ -53,6 +53,10 @@ pub use oudler_proto as proto;
 #[cfg(any(feature = "mio", feature = "smol", feature = "async-io"))]
 pub use runtime::Runtime;
 
+/// How many sockets of quiet peers a turn reads before it flushes: few enough that the same turn can
+/// write all that they lead to.
+pub const READS_PER_TURN: usize = 64;
+
 /// A secret seed from the operating system, for a machine that faces real peers.
 pub fn os_seed() -> std::io::Result<proto::engine::Seed> {
     let mut bytes = [0; 32];

@@ -71,6 +71,14 @@ pub(super) fn accept(listener: &Socket) -> io::Result<(Socket, SocketAddr)> {
     Ok((socket, peer.as_socket().ok_or(aborted)?))
 }
 
+/// How many sockets the system lets this process hold.
+pub(super) fn most_sockets() -> io::Result<usize> {
+    #[cfg(unix)]
+    return Ok(rlimit::Resource::NOFILE.get_soft()?.try_into().unwrap_or(usize::MAX));
+    #[cfg(not(unix))]
+    return Ok(usize::MAX);
+}
+
 pub(crate) fn local_addr(socket: &Socket) -> io::Result<SocketAddr> {
     socket.local_addr()?.as_socket().ok_or(io::ErrorKind::AddrNotAvailable.into())
 }

@@ -11,13 +11,11 @@ use oudler_proto::engine::{Engine, Machine, Time, Wait};
 use super::clock::Clock;
 use super::read::{Left, Visit};
 use super::sockets::Sockets;
-use super::{Direction, Reactor, Role, Token};
+use super::{Direction, Reactor, Role, Token, open};
 use crate::handle::{Mailbox, Remaining};
-use crate::{Control, Node};
+use crate::{Control, Node, READS_PER_TURN};
 
 const BYTES_PER_READ: usize = 16 << 10;
-/// Few enough that the same turn can write all that they lead to.
-const QUIET_READS_PER_TURN: usize = 64;
 /// However many peers flood, they delay a quiet one by this many reads.
 const HEAVY_READS_PER_TURN: usize = 4;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
@@ -48,9 +46,7 @@ pub(crate) struct Loop<M: Machine, R: Reactor> {
 
 impl<M: Machine, R: Reactor> Loop<M, R> {
     pub fn new(mut node: Node<M>, reactor: R) -> io::Result<Self> {
-        #[cfg(unix)]
-        node.engine
-            .set_capacity(rlimit::Resource::NOFILE.get_soft()?.try_into().unwrap_or(usize::MAX));
+        node.engine.set_capacity(open::most_sockets()?);
         Ok(Loop {
             clock: Clock::starting_at(node.engine.now()),
             engine: node.engine,
@@ -140,7 +136,7 @@ impl<M: Machine, R: Reactor> Loop<M, R> {
         while let Some((_, token)) = self.resting.pop_front_if(|(at, _)| *at <= now) {
             self.sockets.quiet.push_back(token);
         }
-        for _ in 0..self.sockets.quiet.len().min(QUIET_READS_PER_TURN) {
+        for _ in 0..self.sockets.quiet.len().min(READS_PER_TURN) {
             let Some(token) = self.sockets.quiet.pop_front() else { break };
             self.visit(now, token);
         }

@@ -73,7 +73,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
     options.peers.print_skipped();
     row::print_heading();
     for run in [ogc::run, tarot::run, rules::run, feed::run, wide::run] {
-        run(options)?;
+        run(options);
     }
     let Outcome { scores, failures } = options.outcome.take();
     if let Some(path) = &options.chart {

@@ -3,22 +3,20 @@
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use oudler_runtimes::proto::engine::{Engine, Machine, Time, Wait};
+use oudler_runtimes::READS_PER_TURN;
+use oudler_runtimes::proto::engine::{Engine, Machine, Time, Wait, Wire};
 use oudler_runtimes::proto::sim::Recorder;
 
 use super::Sample;
 
-/// As many as a runtime reads before it flushes.
-const INPUTS_PER_TURN: usize = 64;
-
 type Answer<M> = Box<dyn FnMut(<M as Machine>::Event) -> Option<<M as Machine>::Command>>;
 
 /// Turns an engine as a runtime would, on a virtual clock.
-pub struct Rig<M: Machine> {
+pub struct Rig<M: Machine, W = Recorder> {
     /// What is done to it directly is not metered.
     pub engine: Engine<M>,
     /// Clear it between steps, or its growth is metered too.
-    pub wire: Recorder,
+    pub wire: W,
     /// The virtual time.
     pub now: Time,
     answer: Answer<M>,
@@ -29,7 +27,14 @@ pub struct Rig<M: Machine> {
 impl<M: Machine> Rig<M> {
     /// A rig that drops the machine's events.
     pub fn new(engine: Engine<M>) -> Self {
-        let (wire, cpu, longest) = Default::default();
+        Rig::with_wire(engine, Recorder::default())
+    }
+}
+
+impl<M: Machine, W: Wire> Rig<M, W> {
+    /// The same, on a wire of the row's own.
+    pub fn with_wire(engine: Engine<M>, wire: W) -> Self {
+        let (cpu, longest) = Default::default();
         Rig { engine, wire, now: Time::ZERO, answer: Box::new(|_| None), cpu, longest }
     }
 
@@ -59,7 +64,7 @@ impl<M: Machine> Rig<M> {
         let mut items = items.into_iter().peekable();
         while items.peek().is_some() {
             // Making the items is no part of the machine's work.
-            let turn: Vec<_> = items.by_ref().take(INPUTS_PER_TURN).collect();
+            let turn: Vec<_> = items.by_ref().take(READS_PER_TURN).collect();
             self.turn(|engine, now| turn.into_iter().for_each(|item| input(engine, now, item)));
         }
     }

@@ -55,9 +55,9 @@ impl<'a> Row<'a> {
     }
 
     /// Runs the contenders in turn, round after round, and prints the row, if it is wanted.
-    pub fn print(mut self, options: &Options) -> anyhow::Result<()> {
+    pub fn print(mut self, options: &Options) {
         if !options.wants(&self.name) {
-            return Ok(());
+            return;
         }
         let mut first = true;
         self.contenders
@@ -69,7 +69,7 @@ impl<'a> Row<'a> {
             Err(error) => {
                 println!("  FAILED: {error:#}");
                 options.outcome.borrow_mut().failures += 1;
-                return Ok(());
+                return;
             }
         };
         for (name, samples) in &results {
@@ -80,7 +80,6 @@ impl<'a> Row<'a> {
             options.outcome.borrow_mut().scores.push(score);
         }
         target::judge_runtimes(&results).for_each(|verdict| println!("  {verdict}"));
-        Ok(())
     }
 
     fn measure(&mut self, rounds: usize) -> anyhow::Result<Results> {

@@ -16,7 +16,7 @@ use super::{Options, Row, Sample, Target, own_cpu, peers};
 const RANDOM_DEALS: usize = 100_000;
 const BOT_DEALS: usize = 6;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     for players in Players::ALL {
         let row = Row::new(format!("rules: a random deal for {players}, checked and scored"));
         let mut row =
@@ -24,13 +24,13 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         if players == Players::Four {
             row = row.aiming(Target::new("a random deal", 0.1, &["rtarot"]).of("Oudler"));
         }
-        row.print(options)?;
+        row.print(options);
     }
     let with = |row: Row<'static>, players| {
         row.with(&format!("{players} players"), move || decisions(players))
     };
     let row = Row::new("bot: a decision at the top level, where there is a choice");
-    Players::ALL.into_iter().fold(row, with).print(options)
+    Players::ALL.into_iter().fold(row, with).print(options);
 }
 
 fn random_deals(players: Players) -> anyhow::Result<Sample> {

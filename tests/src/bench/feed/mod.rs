@@ -68,7 +68,7 @@ const CASES: [Case; 7] = [
     },
 ];
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let works = [
         ("W", W),
         ("W10", W10),
@@ -82,9 +82,9 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     ];
     // Few enough ticks that the clients, who say nothing, are not closed for owing a pong.
     let add = |row: Row<'static>, (name, work)| row.with(name, move || alone::measure(work, 280));
-    works.into_iter().fold(Row::new("feed tick, the machine alone"), add).print(options)?;
+    works.into_iter().fold(Row::new("feed tick, the machine alone"), add).print(options);
     let name = "feed tick, 2,000 clients among 100,000 entities, the machine alone";
-    Row::new(name).with("own views of 200", || alone::measure(LARGE, 40)).print(options)?;
+    Row::new(name).with("own views of 200", || alone::measure(LARGE, 40)).print(options);
 
     for case in &CASES {
         let (work, script) = (case.work, OnceCell::new());
@@ -100,9 +100,8 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             };
             row = row.aiming(Target::new(case.name, limit, &[rival]));
         }
-        row.print(options)?;
+        row.print(options);
     }
-    Ok(())
 }
 
 /// Serves the case that this process's argument names.

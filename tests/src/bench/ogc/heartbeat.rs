@@ -15,7 +15,7 @@ const PASSES: u32 = 4;
 const HEARTBEATS: u64 = (PASSES * GAMES) as u64;
 const ACKNOWLEDGEMENT_BYTES: usize = 23;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let rows = [(64, "heartbeats, 64 at a time"), (1, "heartbeats, one at a time")];
     for (together, work) in rows {
         let row = Row::new(format!("ogc {work}: one, proven, of 4,000 hosts"));
@@ -25,9 +25,8 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             .with_bare_loops(move |runtime| bare(Some(runtime), together))
             .with_each_runtime(move |runtime| ours(runtime, together))
             .aiming(Target::new(work, 0.5, &["dpmaster", "xash3d-master"]))
-            .print(options)?;
+            .print(options);
     }
-    Ok(())
 }
 
 fn theirs(dpmaster: &Dpmaster, together: usize) -> anyhow::Result<Sample> {

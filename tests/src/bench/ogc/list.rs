@@ -30,7 +30,7 @@ enum How {
     Apart,
 }
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let sizes = (OnceCell::new(), OnceCell::new());
     let refresh_bytes = || bytes_of(&sizes.0, || refresh(Runtime::Mio));
     let row = Row::new("ogc refresh: a browser, after 1% of 4,000 games changed");
@@ -38,7 +38,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         .with_bare_loops(|runtime| bare(Some(runtime), refresh_bytes()?, REFRESHES))
         .with_each_runtime(refresh)
         .aiming(Target::new("a browser's refresh", 0.2, &["dpmaster"]))
-        .print(options)?;
+        .print(options);
 
     let list_bytes = || bytes_of(&sizes.1, || whole(Runtime::Mio, How::Proven));
     let row = Row::new("ogc list: 4,000 games with all fields, to a proven browser")
@@ -50,7 +50,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     dpmaster::contend(row, options, theirs)
         .aiming(Target::new("the full list", 1.25, &["GSO loop"]))
         .aiming(Target::new("the full list", 1.0, &["dpmaster"]))
-        .print(options)
+        .print(options);
 }
 
 /// What the registry sends for one operation, which a bare loop must send too.

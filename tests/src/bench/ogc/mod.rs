@@ -17,11 +17,11 @@ use crate::Served;
 
 const GAMES: u32 = 4000;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
-    push::run(options)?;
-    heartbeat::run(options)?;
-    list::run(options)?;
-    scale::run(options)
+pub fn run(options: &Options) {
+    push::run(options);
+    heartbeat::run(options);
+    list::run(options);
+    scale::run(options);
 }
 
 fn serve_strangers(runtime: Runtime) -> anyhow::Result<Served> {

@@ -27,19 +27,19 @@ struct Load {
     size: usize,
 }
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     Row::new("ogc push: a change to 1,000 trusted plain subscribers")
         .with("sendmmsg loop", || bare(None, PLAIN))
         .with_bare_loops(|runtime| bare(Some(runtime), PLAIN))
         .with_each_runtime(plain)
         .aiming(Target::new("a push to 1,000 subscribers", 1.15, &["sendmmsg loop"]))
-        .print(options)?;
+        .print(options);
     Row::new("ogc push: a change to 1,000 proven browsers")
         .with("sendmmsg loop", || bare(None, PROVEN))
         .with_bare_loops(|runtime| bare(Some(runtime), PROVEN))
         .with_each_runtime(proven)
         .aiming(Target::new("a push to 1,000 browsers", 1.15, &["sendmmsg loop"]))
-        .print(options)
+        .print(options);
 }
 
 fn bare(runtime: Option<Runtime>, load: Load) -> anyhow::Result<Sample> {

@@ -16,11 +16,11 @@ use crate::{LOOPBACK, Spawned};
 const SOCKETS: u32 = 64;
 const UPDATES: u32 = 1000 * SOCKETS;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     Row::new("ogc update: of a random game from a trusted host, 64 at a time")
         .with("mio, 4,000 games", || update(GAMES))
         .with("mio, 1,000,000 games", || update(1_000_000))
-        .print(options)
+        .print(options);
 }
 
 fn update(games: u32) -> anyhow::Result<Sample> {

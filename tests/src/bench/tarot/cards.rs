@@ -17,7 +17,7 @@ use crate::{LOOPBACK, Served, TcpClient};
 
 const TABLES: usize = 2000;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let rows = [
         ("tarot", "a card, at 2,000 tables", "which save their results"),
         ("casual", "a card, at 2,000 saved tables", "which save every move"),
@@ -28,9 +28,8 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             .with_bare_loops(|runtime| bare(runtime, script))
             .with_each_runtime(|runtime| served(runtime, script))
             .aiming(Target::new(work, 1.2, &["bare mio"]))
-            .print(options)?;
+            .print(options);
     }
-    Ok(())
 }
 
 /// Seats the tables with no socket, and gives what plays their deal and counts its cards.

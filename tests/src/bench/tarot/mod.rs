@@ -11,9 +11,9 @@ use crate::TcpClient;
 
 pub use self::cards::in_memory;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
-    cards::run(options)?;
-    thinking::run(options)
+pub fn run(options: &Options) {
+    cards::run(options);
+    thinking::run(options);
 }
 
 /// Seats four people at each of some new tables of a kind. Each has read up to the first deal's

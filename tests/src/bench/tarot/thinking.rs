@@ -20,12 +20,12 @@ const CARDS: usize = 400;
 /// Between two cards, so that each finds the server at some other point of its work.
 const PAUSE: Duration = Duration::from_millis(2);
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     // The run with no bots shows how much of a wait is the machine's own noise.
     Row::new("tarot thinking: a person's card, while 200 solo tables think; CPU is the bots' too")
         .with("mio, with no bots", || measure(Runtime::Mio, 0))
         .with_each_runtime(|runtime| measure(runtime, SOLO_TABLES))
-        .print(options)
+        .print(options);
 }
 
 fn measure(runtime: Runtime, tables: usize) -> anyhow::Result<Sample> {

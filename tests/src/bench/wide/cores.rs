@@ -8,7 +8,7 @@ use crate::bench::{Options, Row, Sample, feed, tarot};
 /// Readies one engine, and gives what then does its work and says how much that was.
 pub type Job = fn() -> Box<dyn FnOnce() -> anyhow::Result<u64>>;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let jobs: [(_, Job); 2] = [
         ("a card, with 2,000 tables on each", tarot::in_memory),
         ("a room's tick, with 10 rooms of W on each", feed::in_memory),
@@ -17,9 +17,8 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         Row::new(format!("wide cores: {work} (wall time, so 0.5× is twice the work)"))
             .with("one core", || side_by_side(job, 1))
             .with("two cores", || side_by_side(job, 2))
-            .print(options)?;
+            .print(options);
     }
-    Ok(())
 }
 
 fn side_by_side(job: Job, threads: usize) -> anyhow::Result<Sample> {

@@ -9,13 +9,13 @@ mod web;
 
 use super::{Options, Row, Sample};
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
-    ogc::run(options)?;
-    web::run(options)?;
-    tarot::run(options)?;
-    feed::run(options)?;
-    sockets::run(options)?;
-    cores::run(options)
+pub fn run(options: &Options) {
+    ogc::run(options);
+    web::run(options);
+    tarot::run(options);
+    feed::run(options);
+    sockets::run(options);
+    cores::run(options);
 }
 
 /// Prints a row of one shape at three sizes, counted in `units`.
@@ -24,11 +24,11 @@ fn at_three_sizes(
     name: &str,
     (usual, units): (usize, &str),
     shape: impl Fn(usize) -> anyhow::Result<Sample>,
-) -> anyhow::Result<()> {
+) {
     let shape = &shape;
     let mut row = Row::new(format!("wide {name}"));
     for size in [usual, usual / 10, usual * 10] {
         row = row.with(&format!("{size} {units}"), move || shape(size));
     }
-    row.print(options)
+    row.print(options);
 }

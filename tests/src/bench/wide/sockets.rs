@@ -22,17 +22,17 @@ const ENTER: (&str, &str) = ("SAY_nick guest\n", "ASK_game");
 const CREATE: (&str, &str) = ("SAY_nick host\nSAY_game create tarot 4 show\n", "INFO_live");
 const WATCH: (&str, &str) = ("SAY_nick guest\nSAY_game watch show\n", "INFO_live");
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     Row::new("wide sockets: an idle connection of 10,000: its arrival, and its own memory")
         .with_each_runtime(idle)
-        .print(options)?;
+        .print(options);
     let mut row = Row::new("wide sockets: a ping, beside idle connections");
     for &runtime in Runtime::ALL {
         for idle in [0, IDLE] {
             row = row.with(&format!("{runtime}, {idle} idle"), move || pings(runtime, idle));
         }
     }
-    row.print(options)?;
+    row.print(options);
     let mut row = Row::new("wide sockets: a line to one watcher, and a ping's wait meanwhile");
     for &runtime in Runtime::ALL {
         for watchers in [1000, 100, 10_000] {
@@ -40,7 +40,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             row = row.with(&name, move || watched(runtime, watchers));
         }
     }
-    row.print(options)
+    row.print(options);
 }
 
 fn idle(runtime: Runtime) -> anyhow::Result<Sample> {

@@ -22,7 +22,7 @@ const LISTS: usize = 5;
 const CROWD: usize = 64;
 const FETCHES: usize = 2000;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let shapes: [(&str, Shape); 7] = [
         ("web JSON: a game, of the whole list", |games| json(games, "", games)),
         ("web JSON: a game, of the list by name", |games| json(games, "sort=name", games)),
@@ -32,7 +32,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         ("web command: a game in `oudler ogc list`, its own CPU", |games| list(games, &[], "\n")),
         ("web command: the same with --json", |games| list(games, &["--json"], "\"id\":")),
     ];
-    shapes.iter().try_for_each(|(name, it)| at_three_sizes(options, name, (4000, "games"), it))
+    shapes.iter().for_each(|(name, it)| at_three_sizes(options, name, (4000, "games"), it));
 }
 
 fn json(games: usize, query: &str, wanted: usize) -> anyhow::Result<Sample> {

@@ -20,7 +20,7 @@ const TICKS: usize = 10;
 
 type Shape = fn(usize) -> anyhow::Result<Sample>;
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let shapes: [(&str, (usize, &str), Shape); _] = [
         ("a move", (20_000, "entities"), |size| each_entity(size, Act::Walk)),
         ("a teleport", (10_000, "entities"), |size| each_entity(size, Act::Teleport)),
@@ -41,9 +41,9 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         ("a move in a replica", (10_000, "entities"), |size| replica(size, Version::Two)),
         ("a move in a version 1 replica", (2000, "entities"), |size| replica(size, Version::One)),
     ];
-    shapes.into_iter().try_for_each(|(name, size, shape)| {
+    shapes.into_iter().for_each(|(name, size, shape)| {
         at_three_sizes(options, &format!("feed, {name}"), size, shape)
-    })
+    });
 }
 
 /// One client for each 100 entities, each with a view of about 200.

@@ -14,7 +14,7 @@ type Shape = fn(usize) -> anyhow::Result<Sample>;
 
 const GAMES: (usize, &str) = (4000, "games");
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     // These also run where both dialects are at their default limits, and with those raised.
     let growing: [(&str, Shape); 3] = [
         ("ogc announce: a new game, of a name of its own", hosts::announce),
@@ -25,7 +25,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         let sized =
             |row: Row<'static>, size| row.with(&format!("{size} games"), move || shape(size));
         let sizes = [4000, 400, 40_000, 200_000, 1_000_000];
-        sizes.into_iter().fold(Row::new(format!("wide {name}")), sized).print(options)?;
+        sizes.into_iter().fold(Row::new(format!("wide {name}")), sized).print(options);
     }
 
     let shapes: [(&str, Shape); 10] = [
@@ -44,7 +44,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         ("ogc Browser: a game listed again and dropped, after a restart", clients::list_again),
         ("ogc Host: a game announced and acknowledged", clients::host),
     ];
-    shapes.iter().try_for_each(|(name, shape)| at_three_sizes(options, name, GAMES, shape))?;
+    shapes.iter().for_each(|(name, shape)| at_three_sizes(options, name, GAMES, shape));
     let name = "ogc audience: a push, to as many of each dialect, who then lapse";
-    at_three_sizes(options, name, (1600, "browsers"), browsers::audience)
+    at_three_sizes(options, name, (1600, "browsers"), browsers::audience);
 }

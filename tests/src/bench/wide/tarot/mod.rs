@@ -12,7 +12,7 @@ type Shape = fn(usize) -> anyhow::Result<Sample>;
 const TABLES: (usize, &str) = (2000, "tables");
 const WATCHERS: (usize, &str) = (1000, "watchers");
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &Options) {
     let shapes: [(_, _, Shape); _] = [
         ("a move at `tarot` tables", TABLES, |size| tables::moves(size, "tarot")),
         ("a move at saved `casual` tables", TABLES, |size| tables::moves(size, "casual")),
@@ -32,7 +32,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         ("a watcher whose table closes", WATCHERS, crowds::dismissed_watchers),
         ("a line read by a client", (100, "deals"), player::lines),
     ];
-    shapes.into_iter().try_for_each(|(name, size, shape)| {
+    shapes.into_iter().for_each(|(name, size, shape)| {
         at_three_sizes(options, &format!("tarot: {name}"), size, shape)
-    })
+    });
 }
