@@ -57,6 +57,11 @@ impl Process {
         Ok(self.cpu_so_far(counts)?.saturating_sub(before))
     }
 
+    /// The CPU time that it has spent since it started.
+    pub fn total_cpu(&self) -> anyhow::Result<Duration> {
+        self.cpu_so_far(|_| true)
+    }
+
     /// Its resident bytes.
     pub fn memory(&self) -> anyhow::Result<u64> {
         let status = fs::read_to_string(self.file("status"))?;

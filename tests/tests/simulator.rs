@@ -19,6 +19,8 @@ fn no_seed_breaks_an_invariant() {
         "ogc: rows checked in plain browsers",
         "tarot: accounts of a deal checked",
         "tarot: results found again on a return",
+        "tarot: seats found waiting in the aftermath",
+        "tarot: tables fetched",
         "web: pages checked",
     ] {
         assert!(total.counts.contains_key(what), "no run had any {what}");

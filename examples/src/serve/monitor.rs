@@ -100,6 +100,7 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
         gauges {
             clients: "Clients in the lobby, seated or watching",
             tables: "Tables open",
+            waiting: "Tables that have closed and wait for their players",
             thoughts: "Bots' moves and hints being thought of",
             saving_fails: "1 while the tables cannot be saved",
         }
@@ -108,6 +109,8 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             moves: "Moves made by people and bots",
             timeouts: "Turns that ran out of time",
             refusals: "Lines and connections refused",
+            misses: "Entries that found no such table or seat, a full table or an id taken",
+            evictions: "Waiting tables removed for lack of room",
         }
     );
     export!(metrics, "web", bundle.web().map(|it| it.stats()),

@@ -60,8 +60,8 @@ pub struct Shared {
         hide_default_value = true
     )]
     pub trust: Trust,
-    /// Make deals and the demo world repeatable; secrets never come from it. A server that has
-    /// state goes on with new deals
+    /// Make deals and the demo world repeatable, for tests: whoever guesses N knows every hand, and
+    /// players are told so. A server that has state goes on with new deals
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The host of this server's own listings [default: the address that the browser asked]

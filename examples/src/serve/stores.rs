@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use oudler_runtimes::Handle;
 use oudler_runtimes::proto::bundle::{Command, Event, Parts};
-use oudler_runtimes::proto::engine::{Receipt, Restore};
+use oudler_runtimes::proto::engine::Receipt;
 use oudler_runtimes::proto::ogc::RegistryEvent;
 use oudler_runtimes::proto::tarot::ServerEvent;
 
@@ -22,13 +22,14 @@ pub struct Stores {
 pub struct Writers {
     registry: Option<Writer>,
     tarot: Option<Writer>,
+    node: Handle<Command>,
 }
 
 impl Stores {
     pub fn restore(parts: &mut Parts, options: &Options) -> anyhow::Result<Stores> {
         Ok(Stores {
-            registry: restore(&mut parts.registry, options.ogc_store())?,
-            tarot: restore(&mut parts.tarot, options.tarot_store(None))?,
+            registry: restore(&mut parts.registry, options.ogc_store(), state::restore)?,
+            tarot: restore(&mut parts.tarot, options.tarot_store(None), state::restore_index)?,
         })
     }
 
@@ -37,6 +38,7 @@ impl Stores {
         Ok(Writers {
             registry: start(self.registry, None, node, Command::Registry)?,
             tarot: start(self.tarot, retention, node, Command::Tarot)?,
+            node: node.clone(),
         })
     }
 }
@@ -48,6 +50,10 @@ impl Writers {
             Event::Registry(RegistryEvent::Save(save)) => self.registry.as_mut()?.save(save),
             Event::Tarot(ServerEvent::Finished(deal)) => self.tarot.as_mut()?.record(deal),
             Event::Tarot(ServerEvent::Save(save)) => self.tarot.as_mut()?.save(save),
+            Event::Tarot(ServerEvent::Fetch(fetch)) => {
+                let node = self.node.clone();
+                self.tarot.as_ref()?.fetch(fetch, move |it| node.answer(Command::Tarot(it)));
+            }
             other => return Some(other),
         }
         None
@@ -64,12 +70,13 @@ impl Writers {
     }
 }
 
-fn restore(
-    part: &mut Option<impl Restore>,
+fn restore<M>(
+    part: &mut Option<M>,
     path: anyhow::Result<Option<PathBuf>>,
+    read: fn(&mut M, PathBuf) -> anyhow::Result<Store>,
 ) -> anyhow::Result<Option<Store>> {
     let Some(machine) = part else { return Ok(None) };
-    path?.map(|path| state::restore(machine, path)).transpose()
+    path?.map(|path| read(machine, path)).transpose()
 }
 
 fn start<C: From<Receipt> + 'static>(

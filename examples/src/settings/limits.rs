@@ -32,11 +32,12 @@ macro_rules! leaves {
 }
 
 macro_rules! trees {
-    ($($config:ty { $($field:ident)* } $(except { $($other:ident)* })?;)*) => {$(
+    ($($config:ty { $($field:ident)* } $(shares { $($share:ident)* })? $(except { $($other:ident)* })?;)*) => {$(
         impl Tree for $config {
             fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
-                let Self { $($field,)* $($($other: _,)*)? } = self;
+                let Self { $($field,)* $($($share,)*)? $($($other: _,)*)? } = self;
                 $($field.collect(format!("{key}.{}", stringify!($field)), fields);)*
+                $($(fields.push((format!("{key}.{}", stringify!($share)), Box::new(PerAddress($share))));)*)?
             }
         }
     )*};
@@ -84,26 +85,9 @@ impl Tree for feed::demo::TagConfig {
     }
 }
 
-impl Tree for ConnectionCaps {
-    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
-        let Self { total, per_address, trust: _ } = self;
-        total.collect(format!("{key}.total"), fields);
-        fields.push((format!("{key}.per_address"), Box::new(PerAddress(per_address))));
-    }
-}
-
-impl Tree for ogc::Quota {
-    fn collect<'a>(&'a mut self, key: String, fields: &mut Fields<'a>) {
-        let Self { total, per_address, per_site } = self;
-        total.collect(format!("{key}.total"), fields);
-        for (name, cap) in [("per_address", per_address), ("per_site", per_site)] {
-            fields.push((format!("{key}.{name}"), Box::new(PerAddress(cap))));
-        }
-    }
-}
-
 trees! {
     EngineConfig { connections linger max_datagrams_per_turn } except { limits dial_timeout };
+    ConnectionCaps { total } shares { per_address } except { trust };
     Limits { max_message high_water max_backlog stall_timeout } except { pause_reading };
 
     ogc::RegistryConfig {
@@ -113,6 +97,7 @@ trees! {
         trust accept_plain raised bans allowed_games mappings public_host bound_address first_id
     };
     ogc::Allowance { games subscribers new_games bytes game_life subscription_life };
+    ogc::Quota { total } shares { per_address per_site };
     ogc::Budget { total per_address per_site };
     ogc::FieldLimits { plain_datagram game version name net_type data tags };
     ogc::HostConfig { heartbeat fallback_after pace fields max_visitors } except {
@@ -121,9 +106,9 @@ trees! {
 
     tarot::ServerConfig {
         connections limits requests chat watchers_chat lobby_silence lobby_stay max_tables
-        tables_per_address max_watchers sheet_rows absence reservation redial regroup idle_table
-        crossing max_thoughts thinking_timeout
-    } except { turn_clock thinkers deals shuffle_seed };
+        max_waiting waiting_memory max_watchers sheet_rows absence reservation redial regroup
+        idle_table crossing max_thoughts thinking_timeout bot_pace
+    } shares { tables_per_address } except { turn_clock thinkers deals shuffle_seed };
 
     feed::ServerConfig {
         connections handshake_timeout ping_interval pong_timeout grace requests max_backlog tick

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
 use jiff::Timestamp;
+use oudler_runtimes::proto::engine::Holdings;
 use redb::WriteTransaction;
 
 use super::backlog::Backlog;
 use super::clock::{Reading, SteadyClock};
 use super::deals::Deals;
-use super::holdings::Holdings;
 use super::store::Store;
 
 /// A record goes for its age only if two readings of the clock, so far apart, both call it too old.
@@ -31,7 +31,7 @@ pub struct Archive {
     retention: Retention,
     clock: SteadyClock,
     /// What the store holds. It is read by the first write, and again after each that fails.
-    holdings: Option<Holdings>,
+    holdings: Option<Holdings<()>>,
     /// When ages were last looked at.
     reviewed: Option<Reading>,
     crowded_out: Tally,

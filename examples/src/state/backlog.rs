@@ -3,31 +3,30 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use oudler_runtimes::proto::engine::{Claim, Holdings};
 use oudler_runtimes::proto::tarot::FinishedDeal;
 
-use super::holdings::Holdings;
-
 /// How many may wait for a store that hangs or fails.
-const ROOM: u64 = 8192;
+const ROOM: usize = 8192;
 
 /// Deals in the order in which they ended, each with that moment.
 #[derive(Default)]
 pub struct Backlog {
     deals: BTreeMap<u64, (Instant, FinishedDeal)>,
-    holdings: Holdings,
+    holdings: Holdings<()>,
     lost: u64,
 }
 
 impl Backlog {
     pub fn push(&mut self, at: Instant, deal: FinishedDeal) {
         let number = self.deals.last_key_value().map_or(0, |(last, _)| last + 1);
-        self.holdings.insert(deal.creator, number);
+        self.holdings.insert(Claim::new(deal.creator, number, 0), (), 1);
         self.deals.insert(number, (at, deal));
-        if self.holdings.len() > ROOM
-            && let Some((holder, number)) = self.holdings.next_to_go()
+        if self.holdings.total() > ROOM
+            && let Some((&claim, ())) = self.holdings.first_to_go()
         {
-            self.holdings.remove(holder, number);
-            self.deals.remove(&number);
+            self.holdings.remove(claim, 1);
+            self.deals.remove(&claim.last_use());
             if self.lost == 0 {
                 log::error!(
                     "{ROOM} records of deals wait to be saved, and no more can; from now on the \

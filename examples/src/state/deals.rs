@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
-use oudler_runtimes::proto::engine::host_block;
+use oudler_runtimes::proto::engine::{Claim, Holdings, host_block};
 use oudler_runtimes::proto::tarot::FinishedDeal;
 use oudler_runtimes::proto::tarot::rules::parse_records;
 use oudler_runtimes::proto::tarot::wire::Name;
@@ -15,7 +15,6 @@ use redb::{
     TypeName, Value, WriteTransaction,
 };
 
-use super::holdings::{Holder, Holdings};
 use super::inspect::inspect_as_guest;
 
 /// By a number that rises with each. A value is the comment `# TIME table ID deal NUMBER`, then the
@@ -63,14 +62,14 @@ pub(super) fn check(view: &ReadTransaction) -> anyhow::Result<()> {
 pub(super) struct Deals<'a> {
     deals: Table<'a, u64, Text>,
     holders: Table<'a, u64, u128>,
-    holdings: Holdings,
+    holdings: Holdings<()>,
 }
 
 impl<'a> Deals<'a> {
     /// `known` is what [`close`](Self::close) gave in the last transaction, if that was committed.
     pub fn open(
         transaction: &'a WriteTransaction,
-        known: Option<Holdings>,
+        known: Option<Holdings<()>>,
     ) -> anyhow::Result<Self> {
         let (deals, holders) = (transaction.open_table(DEALS)?, transaction.open_table(HOLDERS)?);
         if let Some(holdings) = known {
@@ -79,13 +78,13 @@ impl<'a> Deals<'a> {
         let mut holdings = Holdings::default();
         for deal in deals.iter()? {
             let number = deal?.0.value();
-            holdings.insert(holders.get(number)?.map(|it| address(it.value())), number);
+            holdings.insert(claim(holders.get(number)?.map(|it| it.value()), number), (), 1);
         }
         Ok(Deals { deals, holders, holdings })
     }
 
     pub fn len(&self) -> u64 {
-        self.holdings.len()
+        self.holdings.total() as u64
     }
 
     pub fn add(&mut self, date: Timestamp, deal: &FinishedDeal) -> anyhow::Result<()> {
@@ -93,13 +92,13 @@ impl<'a> Deals<'a> {
         let text = format!("# {date} table {} deal {}\n{record}", deal.table, deal.number);
         let number = self.deals.last()?.map_or(0, |(last, _)| last.value()) + 1;
         self.deals.insert(number, text.as_bytes())?;
-        let holder: Holder = deal.creator.map(|ip| host_block(ip.to_canonical()));
+        let holder = deal.creator.map(|ip| host_block(ip.to_canonical()));
         match holder {
             Some(IpAddr::V4(ip)) => self.holders.insert(number, ip.to_ipv6_mapped().to_bits())?,
             Some(IpAddr::V6(ip)) => self.holders.insert(number, ip.to_bits())?,
             None => self.holders.remove(number)?,
         };
-        self.holdings.insert(holder, number);
+        self.holdings.insert(Claim::new(holder, number, 0), (), 1);
         Ok(())
     }
 
@@ -126,17 +125,17 @@ impl<'a> Deals<'a> {
 
     /// Removes the oldest record of whoever holds most, and returns its date.
     pub fn make_room(&mut self) -> anyhow::Result<Option<Timestamp>> {
-        let (_, number) = self.holdings.next_to_go().context("there is no record to remove")?;
-        self.remove(number)
+        let (claim, ()) = self.holdings.first_to_go().context("there is no record to remove")?;
+        self.remove(claim.last_use())
     }
 
     /// Removes a record that is there, and returns its date.
     pub fn remove(&mut self, number: u64) -> anyhow::Result<Option<Timestamp>> {
-        self.holdings.remove(self.holders.remove(number)?.map(|it| address(it.value())), number);
+        self.holdings.remove(claim(self.holders.remove(number)?.map(|it| it.value()), number), 1);
         Ok(self.deals.remove(number)?.and_then(|text| heading(text.value(), 1)))
     }
 
-    pub fn close(self) -> Holdings {
+    pub fn close(self) -> Holdings<()> {
         self.holdings
     }
 }
@@ -151,8 +150,8 @@ fn open<K: Key, V: Value>(
     }
 }
 
-fn address(bits: u128) -> IpAddr {
-    Ipv6Addr::from_bits(bits).to_canonical()
+fn claim(holder: Option<u128>, number: u64) -> Claim {
+    Claim::new(holder.map(|bits| Ipv6Addr::from_bits(bits).into()), number, 0)
 }
 
 /// A word of a record's first line, counted from the `#`.

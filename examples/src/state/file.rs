@@ -84,6 +84,12 @@ impl StoreFile {
         Ok(self.held()?.watch.guard(file))
     }
 
+    /// The file that is held, wherever it is by now.
+    pub fn open_to_read(&self) -> anyhow::Result<Guarded> {
+        let held = self.held()?;
+        Ok(held.watch.guard(held.handle.as_file().try_clone()?))
+    }
+
     /// Makes the file, which `fill` is given empty and under another name.
     pub fn create(&mut self, fill: impl FnOnce(&Path) -> anyhow::Result<()>) -> anyhow::Result<()> {
         self.held = Some(install(&self.path, |draft, _| fill(draft))?);

@@ -17,7 +17,7 @@ use super::watch::Watch;
 /// A guest starts again whenever a server starts under it.
 const GUEST_TRIES: usize = 5;
 
-type Opened = Result<Box<dyn ReadableDatabase>, DatabaseError>;
+type Opened = Result<Box<dyn ReadableDatabase + Send>, DatabaseError>;
 
 /// Checks a store whose lock this process holds, and reads from it.
 pub fn inspect<T>(
@@ -27,7 +27,7 @@ pub fn inspect<T>(
     let file = open_file(path)?;
     // It will be written to, so redb's own bookkeeping must be sound too.
     let database = match store::shared().open_read_only(path).map(drop) {
-        Ok(()) | Err(DatabaseError::RepairAborted) => repair(FileBackend::new(file)),
+        Ok(()) | Err(DatabaseError::RepairAborted) => overlaid(FileBackend::new(file)),
         Err(why) => Err(why),
     };
     read_from(path, database, read)
@@ -47,7 +47,7 @@ pub fn inspect_as_guest<T>(
         }
         // Its server has died. The next one will not know of this reader, and may reuse its pages.
         let watch = Watch::new(&file).with_context(|| cannot_read(path))?;
-        let found = read_from(path, repair(watch.guard(file)), &read);
+        let found = read_from(path, overlaid(watch.guard(file)), &read);
         if found.is_ok() || watch.is_intact().with_context(|| cannot_read(path))? {
             return found;
         }
@@ -96,7 +96,7 @@ fn damaged(path: &Path, why: impl Display) -> anyhow::Error {
 
 /// redb checks its own bookkeeping, and repairs a crash, only when it may write. So it is let write
 /// to an overlay.
-fn repair(file: impl StorageBackend) -> Opened {
+pub fn overlaid(file: impl StorageBackend) -> Opened {
     let overlay = Overlay::new(file).map_err(io::Error::other)?;
     Ok(Box::new(store::exclusive().set_check_integrity_on_open(true).create_with_backend(overlay)?))
 }

@@ -5,7 +5,6 @@ mod backlog;
 mod clock;
 mod deals;
 mod file;
-mod holdings;
 mod inspect;
 mod overlay;
 mod store;
@@ -19,6 +18,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 use oudler_runtimes::proto::engine::{Restore, Time};
+use oudler_runtimes::proto::tarot;
 
 pub use self::archive::Retention;
 use self::clock::Reading;
@@ -74,6 +74,24 @@ pub fn restore(machine: &mut impl Restore, path: PathBuf) -> anyhow::Result<Stor
     let store = Store::lock(path)?;
     let stored = store.load()?;
     let restored = machine.restore(Time::ZERO, Reading::now().wall, &stored);
+    restored.map_err(|why| inspect::unusable(store.path(), why))?;
+    Ok(store)
+}
+
+/// The same for a tarot server, which leaves its tables in the store and fetches them later.
+///
+/// # Errors
+///
+/// If it is damaged, newer than this program, or in use.
+pub fn restore_index(server: &mut tarot::Server, path: PathBuf) -> anyhow::Result<Store> {
+    let store = Store::lock(path)?;
+    let restored = store.scan(|format, records| {
+        let mut indexer = server.restore_index(Time::ZERO, Reading::now().wall, format)?;
+        for (key, record) in records {
+            indexer.add(key.value(), record.value())?;
+        }
+        Ok(())
+    })?;
     restored.map_err(|why| inspect::unusable(store.path(), why))?;
     Ok(store)
 }

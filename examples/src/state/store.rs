@@ -1,47 +1,78 @@
 //! One service's database: loading it, and changing it in transactions.
 
+use std::iter;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use oudler_runtimes::proto::engine::{Save, Stored};
-use redb::{Builder, ConcurrencyMode, Database, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{
+    AccessGuard, Builder, ConcurrencyMode, Database, ReadableDatabase, ReadableTable,
+    TableDefinition, WriteTransaction,
+};
 
 use super::deals;
 use super::file::{Condition, StoreFile};
-use super::inspect::{inspect, version};
+use super::inspect::{inspect, overlaid, version};
 
 /// The version of these tables, under `layout`, and of the machine's records, under `format`.
 pub(super) const VERSIONS: TableDefinition<&str, u32> = TableDefinition::new("versions");
 const RECORDS: TableDefinition<&[u8], &[u8]> = TableDefinition::new("records");
 pub(super) const LAYOUT: u32 = 2;
 
-/// The machine holds its own state, so the cache need only hold the paths to it.
+/// A record is seldom read, so the cache need only hold the paths to them.
 const CACHE_BYTES: usize = 4 << 20;
+
+type Bytes<'a> = AccessGuard<'a, &'static [u8]>;
 
 /// A store that no other server is using.
 pub struct Store {
     /// Opened by the first write, and again after each that fails.
     database: Option<Database>,
+    /// For reading while there is no `database`, which a full disk may not let be opened.
+    overlaid: Option<Box<dyn ReadableDatabase + Send>>,
     file: StoreFile,
 }
 
 impl Store {
     pub(super) fn lock(path: PathBuf) -> anyhow::Result<Store> {
-        Ok(Store { database: None, file: StoreFile::lock(path)? })
+        Ok(Store { database: None, overlaid: None, file: StoreFile::lock(path)? })
     }
 
     pub(super) fn load(&self) -> anyhow::Result<Stored> {
+        self.scan(|format, records| {
+            let records = records.map(|(key, value)| (key.value().into(), value.value().into()));
+            Stored { format, records: records.collect() }
+        })
+    }
+
+    /// Checks the file, and gives `read` the format and each record in turn.
+    pub(super) fn scan<T>(
+        &self,
+        read: impl for<'a> FnOnce(u32, &mut dyn Iterator<Item = (Bytes<'a>, Bytes<'a>)>) -> T,
+    ) -> anyhow::Result<T> {
         if !self.file.exists() {
-            return Ok(Stored::default());
+            return Ok(read(0, &mut iter::empty()));
         }
         inspect(self.path(), |view| {
             deals::check(view)?;
-            let mut stored = Stored { format: version(view, "format")?, ..Stored::default() };
-            for record in view.open_table(RECORDS)?.iter()? {
-                let (key, value) = record?;
-                stored.records.insert(key.value().to_vec(), value.value().to_vec());
-            }
-            Ok(stored)
+            let (records, mut failure) = (view.open_table(RECORDS)?, Ok(()));
+            let mut sound =
+                records.iter()?.map_while(|it| it.map_err(|why| failure = Err(why)).ok());
+            let outcome = read(version(view, "format")?, &mut sound);
+            Ok(failure.map(|()| outcome)?)
         })
+    }
+
+    /// The value that was last saved under `key`.
+    pub(super) fn get(&mut self, key: &[u8]) -> anyhow::Result<Vec<u8>> {
+        let view = match (&self.database, &mut self.overlaid) {
+            (Some(database), _) => database.begin_read()?,
+            (None, Some(database)) => database.begin_read()?,
+            (None, none) => none.insert(overlaid(self.file.open_to_read()?)?).begin_read()?,
+        };
+        let records = view.open_table(RECORDS)?;
+        let record = records.get(key)?.context("it has no such record")?;
+        Ok(record.value().into())
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -53,6 +84,7 @@ impl Store {
         &mut self,
         change: impl FnOnce(&WriteTransaction) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
+        self.overlaid = None;
         self.keep_in_place()?;
         let database = match self.database.take() {
             Some(database) => database,

@@ -81,7 +81,7 @@ fn deal(number: u32, creator: &str) -> FinishedDeal {
         deal.apply(seat, Action::Bid(Bid::ALL[0])).unwrap();
     }
     let (table, creator) = ("club".parse().unwrap(), creator.parse::<IpAddr>().ok());
-    FinishedDeal { table, number, creator, nicks: Default::default(), deal }
+    FinishedDeal { table, number, creator, nicks: Default::default(), stand_ins: [0; 5], deal }
 }
 
 #[test]

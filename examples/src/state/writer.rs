@@ -1,13 +1,14 @@
-//! The thread that writes a store, so that the loop never waits for the disk.
+//! The thread that writes and reads a store, so that the loop never waits for the disk.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
 use anyhow::{Context, anyhow};
 use oudler_runtimes::proto::engine::{Receipt, Save};
-use oudler_runtimes::proto::tarot::FinishedDeal;
+use oudler_runtimes::proto::tarot::{Fetch, FinishedDeal, ServerCommand};
 use redb::WriteTransaction;
 
 use super::archive::{Archive, Retention};
@@ -19,14 +20,18 @@ use super::store::{self, Store};
 const UPKEEP: Duration = Duration::from_secs(10);
 /// How long a stop waits for the disk.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// More than a server has clients. Only a disk that hangs lets so many wait.
+const MAX_FETCHES: usize = 32_768;
 
 /// A store's thread. [`close`](Self::close) it to know that all is written.
 ///
-/// Its queue needs no limit of its own, as a machine has one save on its way at a time.
+/// A machine has one save on its way at a time, so only fetches need a limit in its queue.
 pub struct Writer {
     /// They go with the next save, which the server sends before it tells their results.
     finished: Backlog,
     jobs: Sender<Job>,
+    /// Each fetch in the queue holds a clone.
+    fetches: Arc<()>,
     path: PathBuf,
     outcome: Receiver<anyhow::Result<()>>,
 }
@@ -41,6 +46,7 @@ pub struct Closing {
 
 enum Job {
     Save(Save, Backlog),
+    Fetch(Fetch, Box<dyn FnOnce(ServerCommand) + Send>),
     Close(Backlog),
 }
 
@@ -62,7 +68,7 @@ impl Writer {
             Worker { store, archive, waiting: Backlog::default(), unsaved: None, failing: false };
         let thread = thread::Builder::new().name("store".into());
         thread.spawn(move || done.send(worker.run(&queue, answer)))?;
-        Ok(Writer { finished: Backlog::default(), jobs, path, outcome })
+        Ok(Writer { finished: Backlog::default(), jobs, fetches: Arc::new(()), path, outcome })
     }
 
     /// Keeps a deal's record, with the next save.
@@ -74,6 +80,19 @@ impl Writer {
     pub fn save(&mut self, save: Save) {
         // With the thread gone no receipt comes, and the machine takes that for a failure.
         let _ = self.jobs.send(Job::Save(save, mem::take(&mut self.finished)));
+    }
+
+    /// Queues the reading of a record, without waiting.
+    pub fn fetch(&self, fetch: Fetch, answer: impl FnOnce(ServerCommand) + Send + 'static) {
+        if Arc::strong_count(&self.fetches) > MAX_FETCHES {
+            return answer(fetch.failed());
+        }
+        let counted = self.fetches.clone();
+        let answer = move |outcome| {
+            drop(counted);
+            answer(outcome);
+        };
+        let _ = self.jobs.send(Job::Fetch(fetch, Box::new(answer)));
     }
 
     /// Has what is queued written, and the store closed, without waiting.
@@ -119,6 +138,16 @@ impl Worker {
                     answer(written.map_or(save.failed(), |()| save.saved(Reading::now().wall)));
                     self.unsaved = self.failing.then_some(save);
                 }
+                Ok(Job::Fetch(fetch, answer)) => match self.store.get(fetch.key()) {
+                    Ok(record) => answer(fetch.found(record)),
+                    Err(why) => {
+                        log::error!(
+                            "cannot read a table from {}: {why}",
+                            self.store.path().display()
+                        );
+                        answer(fetch.failed());
+                    }
+                },
                 Ok(Job::Close(finished)) => return self.close(finished),
                 Err(RecvTimeoutError::Disconnected) => return self.close(Backlog::default()),
                 // The machine is about to try again.

@@ -137,7 +137,7 @@ impl Story<'_> {
     }
 
     fn summary(&self) -> String {
-        let (deal, nick) = (self.record.deal(), |seat| Printable(self.record.nick(seat)));
+        let (deal, nick) = (self.record.deal(), |seat| self.player(seat));
         let Some(settled) = deal.settlement() else {
             return match deal.board().petit_sec().filter(|_| !deal.board().rules().petit_imprenable)
             {
@@ -156,9 +156,19 @@ impl Story<'_> {
         )
     }
 
+    /// Who played a seat.
+    fn player(&self, seat: Seat) -> String {
+        let nick = Printable(self.record.nick(seat));
+        match self.record.stand_in_moves(seat) {
+            0 => nick.to_string(),
+            moves if moves == self.record.moves(seat) => format!("a bot for {nick}"),
+            _ => format!("{nick} and a bot"),
+        }
+    }
+
     /// The place and the nick, as wide as the longest.
     fn label(&self, seat: Seat) -> String {
-        let nick = |seat| Printable(self.record.nick(seat)).to_string();
+        let nick = |seat| self.player(seat);
         let widths = self.record.deal().board().players().seats().map(|seat| nick(seat).width());
         let padding = widths.max().unwrap_or(0) - nick(seat).width();
         format!("  {seat} {}  {}", nick(seat), " ".repeat(padding))

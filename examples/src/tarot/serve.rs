@@ -23,7 +23,8 @@ pub struct Options {
     /// The tables' TCP port; 0 picks a free one
     #[arg(long, value_name = "PORT", default_value_t = tarot::PORT)]
     pub tarot_port: u16,
-    /// Give every table these deals first: one a line, or a file of records
+    /// Give every table these deals first: one a line, or a file of records. Anyone who can connect
+    /// can learn them, and players are told so
     #[arg(long, value_name = "FILE")]
     deals: Option<PathBuf>,
     /// The time for a move at tables with several people; 0 for no clock
@@ -69,6 +70,12 @@ pub fn machine(options: &Options, shared: &Shared) -> anyhow::Result<Server> {
     if let Some(path) = &options.deals {
         config.deals =
             parse_deals(&read_text(path)?).with_context(|| path.display().to_string())?;
+    }
+    if shared.seed.is_some() {
+        log::warn!("with --seed the deals can be known: whoever guesses it sees every hand");
+    }
+    if !config.deals.is_empty() {
+        log::warn!("with --deals the deals can be known: every table gets the same");
     }
     Ok(Server::new(shared.limits.apply(config), os_seed()?))
 }

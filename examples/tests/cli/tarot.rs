@@ -47,6 +47,24 @@ fn a_seed_repeats_the_deals_and_the_bots() {
 }
 
 #[test]
+fn the_help_and_the_log_say_that_a_seed_gives_the_deals_away() {
+    let help = oudler(&["serve", "--help"]).success();
+    assert!(help.split_whitespace().collect::<Vec<_>>().join(" ").contains("knows every hand"));
+    let log = Server::start(&["--seed=42"]).process.signal("TERM").stderr;
+    assert!(log.contains("with --seed the deals can be known"), "{log}");
+}
+
+#[test]
+fn an_evening_of_bots_has_no_refusal() {
+    let mut server = Server::start(&[]);
+    let play = |n| bot(&server, &[&format!("--nick=bot{n}"), "--deals=2"]);
+    let bots: Vec<_> = (0..8).map(play).collect();
+    bots.into_iter().for_each(|mut bot| _ = bot.wait().success());
+    let log = server.process.signal("TERM").stderr;
+    assert!(!log.contains("refused"), "{log}");
+}
+
+#[test]
 fn a_bad_deals_file_stops_the_start_and_names_its_line() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "# one short deal\r\n\r\n1 2 | 3 | 4 | 5\r\n").unwrap();

@@ -129,6 +129,9 @@ pub enum CloseReason {
     /// The peer took nothing for [`Limits::stall_timeout`](super::Limits::stall_timeout).
     #[error("the peer stopped reading")]
     Stalled,
+    /// The machine [says](Outbox::close_for) that the peer passed a limit of number, rate or time.
+    #[error("the peer passed a limit")]
+    OverLimit,
     /// The connection lives on under another service: see [`Outbox::hand_over`].
     #[error("handed over to another service")]
     HandedOver,

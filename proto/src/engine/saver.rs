@@ -9,8 +9,10 @@ use super::{KeyedMap, Receipt, RestoreError, Save, Seed, Stored, Time};
 
 /// How long a change waits for others. With the write, that stays within a second.
 const DELAY: Duration = Duration::from_millis(400);
-/// How long the store may take before it counts as failing.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// The store counts as failing after so many waits, each from the end of the last. So a pause of
+/// the whole process, or a jump of its clock, uses up only one.
+const PATIENCE: u8 = 5;
+const WAIT: Duration = Duration::from_secs(1);
 /// The wait after a failure.
 const RETRY: Duration = Duration::from_secs(2);
 /// A save stops growing here, so that writing it holds up no turn of the loop.
@@ -55,7 +57,8 @@ pub struct Saver<K> {
     due: Option<Time>,
     /// The records of the save that is on its way, or that failed.
     sent: Vec<K>,
-    sent_at: Option<Time>,
+    /// While it is on its way: when the present wait for it ends, and how many have.
+    awaited: Option<(Time, u8)>,
     number: u64,
     failing: bool,
 }
@@ -86,7 +89,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
             saved_to: Checkpoint(0),
             due: None,
             sent: Vec::new(),
-            sent_at: None,
+            awaited: None,
             number: 0,
             failing: false,
         }
@@ -112,7 +115,15 @@ impl<K: Copy + Eq + Hash> Saver<K> {
 
     /// Notes a record that the store has, even one that is to be removed at once.
     pub fn restored(&mut self, key: K) {
-        self.marks.entry(key).or_default().stored = true;
+        if self.is_on() {
+            self.marks.entry(key).or_default().stored = true;
+        }
+    }
+
+    /// Stops keeping track of a record that is saved, and returns whether it is. Call
+    /// [`restored`](Self::restored) before it is changed or removed.
+    pub fn forget(&mut self, key: K) -> bool {
+        !self.is_pending(key) && self.marks.remove(&key).is_some()
     }
 
     /// Notes that a record is new or has changed.
@@ -147,8 +158,8 @@ impl<K: Copy + Eq + Hash> Saver<K> {
 
     /// When to [`poll`](Self::poll).
     pub fn deadline(&self) -> Option<Time> {
-        match self.sent_at {
-            Some(at) => (!self.failing).then(|| at + PATIENCE),
+        match self.awaited {
+            Some((until, _)) => (!self.failing).then_some(until),
             None => self.due,
         }
     }
@@ -156,8 +167,9 @@ impl<K: Copy + Eq + Hash> Saver<K> {
     /// The save to emit, if one is due. `write` puts or deletes a record, as it now stands.
     pub fn poll(&mut self, now: Time, write: impl FnMut(K, &mut Save)) -> Option<Save> {
         self.deadline().filter(|&deadline| deadline <= now)?;
-        if self.sent_at.is_some() {
-            self.failing = true;
+        if let Some((until, waits)) = &mut self.awaited {
+            (*until, *waits) = (now + WAIT, *waits + 1);
+            self.failing = *waits >= PATIENCE;
             return None;
         }
         // What failed is tried alone, so that the keys which the store may have do not pile up.
@@ -172,7 +184,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
 
     /// Takes the store's answer.
     pub fn answered(&mut self, now: Time, receipt: Receipt) {
-        if receipt.number != self.number || self.sent_at.take().is_none() {
+        if receipt.number != self.number || self.awaited.take().is_none() {
             return;
         }
         self.failing = receipt.saved_at.is_none();
@@ -251,7 +263,7 @@ impl<K: Copy + Eq + Hash> Saver<K> {
             self.saved_to = self.sent_to;
             return None;
         }
-        (self.number, self.sent_at) = (save.number(), Some(now));
+        (self.number, self.awaited) = (save.number(), Some((now + WAIT, 0)));
         Some(save)
     }
 }

@@ -29,25 +29,32 @@ pub struct ServerConfig {
     /// How long a client may stay in the lobby, whatever it says.
     pub lobby_stay: Duration,
 
-    /// How many tables there may be.
+    /// How many tables may be open. Those that nobody is using give way to a new one.
     pub max_tables: usize,
-    /// How many of them one untrusted address may have created.
+    /// How many of them one untrusted address may have opened: a fixed number, or
+    /// [`ConnectionCaps::SHARE`].
     pub tables_per_address: usize,
+    /// How many closed tables may wait for their players. Past that, the address that has most
+    /// loses the one that was played longest ago.
+    pub max_waiting: usize,
+    /// How many bytes of memory those may take that cannot be [fetched](super::Fetch) from a store.
+    pub waiting_memory: usize,
     /// How many may watch one table.
     pub max_watchers: usize,
     /// How many rows of the score sheet a table keeps for those who arrive or return.
     pub sheet_rows: usize,
     /// The time for a move, while several people are at the table.
     pub turn_clock: Option<Duration>,
-    /// How long a game with no person present is kept, and before a game its absent creator's seat.
+    /// How long a game with no person present stays open, before it closes and waits. Before a
+    /// game, it is how long its absent creator's seat is reserved.
     pub absence: Duration,
-    /// How long any other absent player's seat is kept before a game, if that is shorter.
+    /// How long any other absent player's seat is reserved before a game, if that is shorter.
     pub reservation: Duration,
     /// For how long no bot moves for a player whose connection drops, once in a turn.
     pub redial: Duration,
-    /// The same after a restart, for those who were playing.
+    /// The same once a table is woken, for those who were playing when it closed.
     pub regroup: Duration,
-    /// How long a table may go without a move, from its creation on.
+    /// How long a table stays open without a move.
     pub idle_table: Duration,
     /// For how long after a question is withdrawn an answer is taken to have crossed that, even
     /// though a new question of the same kind is open.
@@ -60,11 +67,16 @@ pub struct ServerConfig {
     pub max_thoughts: usize,
     /// How long a thought may take before the cheap bot plays instead.
     pub thinking_timeout: Duration,
+    /// How long a thought seems to take, so that its true length tells nothing of a hand. One that
+    /// takes longer is held until a multiple of this. Zero holds none.
+    pub bot_pace: Duration,
 
     /// The first deals of every table that is not `solo`. One of another size is shuffled instead.
+    /// Players are told that these can be known.
     pub deals: Vec<Layout>,
-    /// Makes shuffles and bots repeatable. Tokens and codes never come from it, and a server that
-    /// is restored goes on with shuffles that it has not dealt.
+    /// Makes shuffles and bots repeatable, so whoever knows or guesses it knows every hand, and
+    /// players are told so. Tokens and codes never come from it, and a server that is restored
+    /// goes on with shuffles that it has not dealt.
     pub shuffle_seed: Option<Seed>,
 }
 
@@ -79,7 +91,9 @@ impl Default for ServerConfig {
             lobby_silence: Duration::from_mins(5),
             lobby_stay: Duration::from_mins(60),
             max_tables: 8192,
-            tables_per_address: 32,
+            tables_per_address: ConnectionCaps::SHARE,
+            max_waiting: 200_000,
+            waiting_memory: 128 << 20,
             max_watchers: 256,
             sheet_rows: 64,
             turn_clock: Some(Duration::from_mins(2)),
@@ -92,6 +106,7 @@ impl Default for ServerConfig {
             thinkers: 1,
             max_thoughts: 1024,
             thinking_timeout: Duration::from_secs(2),
+            bot_pace: Duration::from_millis(50),
             deals: Vec::new(),
             shuffle_seed: None,
         }

@@ -42,7 +42,8 @@ pub use player::{
     Stop, TableView,
 };
 pub use server::{
-    Decision, FinishedDeal, Server, ServerCommand, ServerEvent, ServerStats, Thought,
+    Decision, Fetch, Fetched, FinishedDeal, Indexer, Server, ServerCommand, ServerEvent,
+    ServerStats, Thought,
 };
 
 use crate::engine::Framing;

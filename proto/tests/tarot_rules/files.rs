@@ -133,7 +133,8 @@ fn a_bad_record_names_the_line_and_the_cause() {
     play_out(&mut deal, "");
     let good = Record::new(deal, [""]).unwrap().to_string();
     for (from, to, expected) in [
-        ("record 1", "record 2", "line 1: this record has version \"2\", and this program reads"),
+        ("\ndealer", "\nstand-in 2 99\ndealer", "line 28: expected no `stand-in` for more"),
+        ("record 1", "record 3", "line 1: this record has version \"3\", and this program reads"),
         ("oudler-record", "record", "line 1: expected `oudler-record 1`"),
         ("dealer 4", "dealer 5", "line 4: expected a `dealer` line"),
         ("bid 2 PASSE", "bid 2 PRISE", "line 6: place 2 breaks the rules: you must pass or bid"),

@@ -7,7 +7,7 @@ use oudler_proto::tarot::{ServerConfig, ServerEvent, Thought};
 use crate::rig::{Rig, after, config, secs};
 
 fn thinking() -> Rig {
-    Rig::new(ServerConfig { thinkers: 1, ..config() })
+    Rig::new(ServerConfig { thinkers: 1, bot_pace: secs(0), ..config() })
 }
 
 fn thoughts(rig: &mut Rig) -> Vec<Thought> {
@@ -23,7 +23,7 @@ fn a_bot_plays_what_the_application_answers_if_that_is_legal() {
     let [thought] = thoughts(&mut rig)[..] else { panic!("one bot is to move") };
     assert_eq!((thought.knowledge.seat().place(), thought.level), (2, Level::Medium));
     let answer = thought.answer(Some(Action::Bid(Bid::Take(Contract::Contre))));
-    rig.command(answer);
+    rig.command(answer.clone());
     rig.command(answer);
     assert_eq!(after(&rig.heard(ann), "INFO_bids"), "PASSE CONTRE - - -");
     let [thought] = thoughts(&mut rig)[..] else { panic!("one bot is to move") };

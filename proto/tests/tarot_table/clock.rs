@@ -93,7 +93,7 @@ fn dropping_winds_the_clock_of_two_people_only_once() {
 fn with_no_clock_a_table_closes_only_when_long_idle() {
     let no_clock = ServerConfig { turn_clock: None, ..config() };
     for (config, setup, people) in
-        [(config(), "solo 3", 1), (no_clock, "tarot 3", 3), (config(), "tarot 4", 3)]
+        [(config(), "solo 3", 1), (no_clock, "casual 3", 3), (config(), "tarot 4", 3)]
     {
         let mut rig = Rig::new(config.clone());
         let [ann] = rig.table(setup, "");

@@ -18,7 +18,8 @@ fn a_client_gives_a_nick_and_is_offered_the_tables() {
             "INFO_table den tarot 3 level=hard",
             "INFO_seats PERSON - - - -",
             "INFO_resume 1 3 Ann - - - - 0 - - - -",
-            "INFO_live"
+            "INFO_live",
+            "INFO the deals here can be known in advance, as they come from a seed or a file",
         ]
     );
     let bob = rig.visitor("Bob");
@@ -76,7 +77,8 @@ fn each_refusal_has_its_code_and_the_question_follows() {
     rig.send(other, b"SAY_nick \xff\n");
     assert_eq!(rig.heard(other)[0], "ERROR syntax the line is not UTF-8");
     assert!(rig.heard(ann).is_empty());
-    assert_eq!(rig.engine.machine().stats().refusals, 18);
+    let stats = rig.engine.machine().stats();
+    assert_eq!((stats.refusals, stats.misses), (13, 5));
 }
 
 #[test]

@@ -3,7 +3,9 @@
 mod bots;
 mod clock;
 mod cost;
+mod crowds;
 mod deal;
+mod fairness;
 mod limits;
 mod lobby;
 mod player;
@@ -15,3 +17,6 @@ mod rules;
 mod saving;
 mod seats;
 mod secrets;
+mod store;
+mod time;
+mod waiting;

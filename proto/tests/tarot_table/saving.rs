@@ -2,89 +2,12 @@
 
 use std::time::Duration;
 
-use oudler_proto::engine::{ConnId, Restore, RestoreError, Save, Seed, Stored, Time};
+use oudler_proto::engine::{RestoreError, Seed, Stored, Time};
 use oudler_proto::tarot::{Server, ServerEvent};
 
 use crate::rig::{Rig, after, config, has, secs};
 use crate::seats::way_back;
-
-const EPOCH: Duration = Duration::from_secs(1_800_000_000);
-
-/// A server and its store.
-struct Saved {
-    rig: Rig,
-    stored: Stored,
-    started: Duration,
-}
-
-fn restore(stored: &Stored, wall: Duration) -> Result<Server, RestoreError> {
-    let mut server = Server::new(config(), Seed::from_number(wall.as_secs()));
-    server.restore(Time::ZERO, wall, stored).map(|()| server)
-}
-
-impl Saved {
-    fn start(stored: Stored, started: Duration) -> Saved {
-        let mut saved = Saved { rig: Rig::of(restore(&stored, started).unwrap()), stored, started };
-        saved.write();
-        saved
-    }
-
-    fn new() -> Saved {
-        Saved::start(Stored::default(), EPOCH)
-    }
-
-    fn wall(&self) -> Duration {
-        self.started + (self.rig.now - Time::ZERO)
-    }
-
-    fn next_save(&mut self) -> Option<Save> {
-        let save = |event| if let ServerEvent::Save(it) = event { Some(it) } else { None };
-        let is_save = |event: &mut _| matches!(event, ServerEvent::Save(_));
-        self.rig.events.extract_if(.., is_save).find_map(save)
-    }
-
-    /// Stores what the server asks to have stored.
-    fn write(&mut self) {
-        while let Some(save) = self.next_save() {
-            self.stored.apply(&save);
-            self.rig.command(save.saved(self.wall()).into());
-        }
-    }
-
-    fn wait(&mut self, span: Duration) {
-        self.rig.wait(span);
-        self.write();
-    }
-
-    fn enter(&mut self, nick: &str, entry: &str) -> ConnId {
-        let conn = self.rig.enter(nick, entry);
-        self.write();
-        conn
-    }
-
-    /// A solo table's player, and their way back.
-    fn solo(&mut self, setup: &str) -> (ConnId, String) {
-        let ann = self.enter("Ann", &format!("create solo {setup}"));
-        (ann, way_back(&mut self.rig, ann))
-    }
-
-    fn crash(&self, downtime: Duration) -> Saved {
-        Saved::start(self.stored.clone(), self.wall() + downtime)
-    }
-
-    fn stop(mut self, downtime: Duration) -> Saved {
-        self.rig.engine.stop(self.rig.now);
-        self.rig.settle();
-        self.write();
-        self.crash(downtime)
-    }
-
-    /// All that a returning player is told.
-    fn account(&mut self, back: &str) -> (ConnId, Vec<String>) {
-        let conn = self.enter("Again", back);
-        (conn, self.rig.heard(conn))
-    }
-}
+use crate::store::{EPOCH, Saved, restore};
 
 #[test]
 fn a_stop_at_any_move_loses_nothing() {
@@ -180,7 +103,7 @@ fn a_tarot_table_is_not_kept_but_its_result_waits_for_its_record() {
     assert_eq!(saved.rig.asked(&table), None);
     saved.write();
     assert_eq!(saved.rig.topic(table[0]), "play_again");
-    assert_eq!(saved.stop(secs(1)).rig.engine.machine().tables(), 0);
+    assert_eq!(saved.stop(secs(1)).rig.engine.machine().stats().waiting, 0);
 }
 
 #[test]
@@ -218,27 +141,6 @@ fn after_a_restart_bots_wait_for_those_who_were_playing() {
 }
 
 #[test]
-fn downtime_counts_toward_expiry() {
-    let tables_after = |restart: &dyn Fn(Saved) -> Saved| {
-        let mut saved = Saved::new();
-        saved.solo("4 den");
-        let mut saved = restart(saved);
-        saved.wait(secs(1));
-        let tables = saved.rig.engine.machine().tables();
-        assert_eq!(saved.stored.records.len(), 1 + tables);
-        tables
-    };
-    let minutes = |count: u64| secs(60 * count);
-    assert_eq!(tables_after(&|it| it.stop(minutes(14))), 1);
-    assert_eq!(tables_after(&|it| it.stop(minutes(15))), 0);
-    assert_eq!(tables_after(&|it| it.stop(minutes(8)).stop(minutes(8))), 0);
-    // When a crash came is not known, so only the hour without a move is sure to have passed.
-    assert_eq!(tables_after(&|it| it.crash(minutes(59))), 1);
-    assert_eq!(tables_after(&|it| it.crash(minutes(60))), 0);
-    assert_eq!(tables_after(&|it| it.crash(minutes(1)).crash(minutes(15))), 0);
-}
-
-#[test]
 fn no_shuffle_repeats_after_a_crash_even_under_a_seed() {
     let mut saved = Saved::new();
     let hands = [(); 8].map(|()| {
@@ -272,7 +174,7 @@ fn while_saves_fail_play_goes_on_and_the_players_are_told() {
         saved.wait(secs(3));
         assert!(has(&saved.rig.heard(ann), "INFO games are being saved again"));
         let mut next = saved.crash(secs(1));
-        assert_eq!(next.rig.engine.machine().tables(), 2);
+        assert_eq!(next.rig.engine.machine().stats().waiting, 2);
         let back = format!("resume {}", after(&lines, "INFO_token"));
         assert!(has(&next.account(&back).1, "INFO_end_of_game"));
     }
@@ -292,8 +194,8 @@ fn a_damaged_record_is_refused_or_plays_on_and_a_newer_format_is_refused() {
     let (ann, back) = saved.solo("5 den");
     (0..6).for_each(|_| saved.rig.step(&[ann]));
     saved.wait(secs(1));
-    let newer = Stored { format: 2, ..saved.stored.clone() };
-    assert_eq!(restore(&newer, EPOCH).err(), Some(RestoreError::Newer { found: 2, known: 1 }));
+    let newer = Stored { format: 3, ..saved.stored.clone() };
+    assert_eq!(restore(&newer, EPOCH).err(), Some(RestoreError::Newer { found: 3, known: 2 }));
 
     let key = b"table den".to_vec();
     let (record, mut refused) = (saved.stored.records[&key].clone(), 0);

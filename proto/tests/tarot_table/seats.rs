@@ -109,7 +109,7 @@ fn a_token_takes_the_seat_from_a_connection_that_still_seems_alive() {
 }
 
 #[test]
-fn a_game_with_nobody_present_stands_still_and_then_closes() {
+fn a_game_with_nobody_present_stands_still_and_then_sends_its_watchers_away() {
     let mut rig = Rig::new(config());
     let [ann] = rig.table("solo 4", "");
     let back = way_back(&mut rig, ann);
@@ -120,7 +120,7 @@ fn a_game_with_nobody_present_stands_still_and_then_closes() {
     assert!(rig.heard(watcher).is_empty());
     rig.wait(secs(1));
     assert_eq!(rig.heard(watcher)[0], "INFO_table_closed EMPTY");
-    assert!(has(&rig.ask(watcher, &format!("SAY_game {back}")), "ERROR no_table"));
+    assert!(has(&rig.ask(watcher, &format!("SAY_game {back}")), "INFO_live"));
 }
 
 #[test]

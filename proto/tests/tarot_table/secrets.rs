@@ -153,6 +153,7 @@ impl Truth {
                 "INFO_announce" => {
                     (cards(&rest[2..]), if is_call { self.called } else { self.public })
                 }
+                "INFO" if rest.starts_with("the deals here can be known") => continue,
                 "INFO_partner" => (self.called, self.played),
                 "INFO_score" | "INFO_end_of_game" => {
                     assert!(over, "{line} came early");

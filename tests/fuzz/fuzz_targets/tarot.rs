@@ -30,6 +30,7 @@ const WORDS: &[&[u8]] = &[
     b"INFO_hint ", b"INFO_game_stopped ", b"INFO_replaced", b"INFO_live", b"ERROR limit ",
     b"ERROR no_table ", b"\x1b[2J", b"e\xcc\x81", b"\xe2\x80\xae", b"\xc2\x85", b"\n", b"seat ",
     b"move ", b"hand ", b"deal ", b"sheet ", b"2147483647 ", b"4294967295 ",
+    b"standby ", b"stand_in ",
 ];
 
 #[derive(Arbitrary, Debug)]

@@ -21,7 +21,7 @@ use super::stage::{Dice, Phase, SERVER, Shared, Stage};
 const LULL: Duration = Duration::from_secs(2);
 /// Enough for the slowest honest recovery: a seat that times out three times.
 const CONVERGENCE_LIMIT: Duration = Duration::from_mins(15);
-/// Longer than anything that the server keeps for a client who has gone.
+/// Longer than any timer that the server sets for a client who has gone.
 const AFTERMATH: Duration = Duration::from_hours(2);
 /// Where the world's time starts on the wall clock.
 const EPOCH: Duration = Duration::from_secs(1_800_000_000);
@@ -126,16 +126,15 @@ impl Director {
         }
     }
 
-    /// Once all have gone for long enough, the server must have forgotten them.
+    /// Once all have gone for long enough, the server must keep nothing but their tables, which wait.
     fn empty_the_house(&mut self) {
         self.clients.iter().for_each(|&(_, host)| self.world.crash(host));
         for _ in 0..2 {
             self.world.run_for(LULL);
             self.world.set_clock(self.server, self.world.clock(self.server) + AFTERMATH);
-            self.stage.borrow_mut().excused = true;
         }
         self.world.run_for(LULL);
-        self.world.machine(self.server).check_empty(&self.stage.borrow());
+        self.world.machine(self.server).check_empty(&mut self.stage.borrow_mut());
     }
 
     fn enter(&mut self, phase: Phase) {

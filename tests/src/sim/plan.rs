@@ -25,6 +25,8 @@ pub struct Plan {
     /// The longest wait between two of them, in milliseconds.
     pub mishap_gap: u64,
     pub has_store: bool,
+    /// Whether tables wait in the store alone, and not in memory too.
+    pub fetches: bool,
     pub registry: RegistryConfig,
     pub tarot: tarot::ServerConfig,
     pub feed: feed::ServerConfig,
@@ -65,7 +67,7 @@ pub enum Mishap {
 impl Mishap {
     /// Whether it voids the server's promises about saving.
     pub fn excuses(self) -> bool {
-        matches!(self, Self::ServerClock | Self::WallClock | Self::DiskFull | Self::DiskHang)
+        matches!(self, Self::DiskFull | Self::DiskHang)
     }
 
     pub fn name(self) -> &'static str {
@@ -108,6 +110,7 @@ impl Plan {
             mishaps: mishaps(dice),
             mishap_gap: dice.pick(&[1_000, 8_000, 30_000]),
             has_store: !dice.one_in(6),
+            fetches: !dice.one_in(4),
             registry: registry(dice),
             tarot: tarot(dice),
             feed: feed(dice),
@@ -148,9 +151,9 @@ fn mishaps(dice: &mut Dice) -> Vec<Mishap> {
     let common =
         [Stall, Reset, Unplug, Rebind, ClientClock, ServerStall, ServerUnplug, Crash, Stop];
     let mut mishaps: Vec<_> = common.into_iter().filter(|_| dice.one_in(2)).collect();
+    mishaps.extend([ServerClock, WallClock].into_iter().filter(|_| dice.one_in(4)));
     // Most runs should check the promises about saving.
-    let rare = [ServerClock, WallClock, DiskFull, DiskHang];
-    mishaps.extend(rare.into_iter().filter(|_| dice.one_in(8)));
+    mishaps.extend([DiskFull, DiskHang].into_iter().filter(|_| dice.one_in(8)));
     mishaps
 }
 
@@ -203,6 +206,9 @@ fn tarot(dice: &mut Dice) -> tarot::ServerConfig {
     }
     if dice.one_in(6) {
         (config.max_tables, config.tables_per_address, config.max_watchers) = (3, 1, 1);
+    }
+    if dice.one_in(8) {
+        (config.max_waiting, config.waiting_memory) = (1 + dice.below(3), dice.below(8_000));
     }
     if dice.one_in(5) {
         (config.limits.high_water, config.limits.max_backlog) = (512, 32 << 10);

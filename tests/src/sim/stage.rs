@@ -35,7 +35,7 @@ pub struct Stage {
     pub plan: Plan,
     pub dice: Dice,
     pub phase: Phase,
-    /// Whether the server has had a bad disk or clock, which voids its promises about saving.
+    /// Whether the server has had a bad disk, which voids its promises about saving.
     pub excused: bool,
     pub disk: Disk,
     pub registry: ogc::Model,

@@ -4,6 +4,7 @@ mod crowd;
 mod honest;
 mod siege;
 mod soak;
+mod waiting;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,6 +40,12 @@ enum Trial {
         #[arg(long, default_value_t = 20)]
         minutes: u64,
     },
+    /// Time a start with a store full of tables that wait, and their players' return
+    Waiting {
+        /// How many tables
+        #[arg(long, default_value_t = 100_000)]
+        tables: usize,
+    },
 }
 
 /// Runs the trial, and fails if the server falls short.
@@ -47,6 +54,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     match options.trial {
         Trial::Siege { rounds } => siege::run(&options.oudler, rounds),
         Trial::Soak { minutes } => soak::run(&options.oudler, minutes),
+        Trial::Waiting { tables } => waiting::run(&options.oudler, tables),
     }
 }
 

@@ -11,8 +11,12 @@ use super::crowd::{Crowd, Habit};
 use crate::Served;
 
 /// Whatever outlives its client is let go soon, so that the server settles early in the run.
-const SHORT_MEMORY: [&str; 3] =
-    ["--set=tarot.absence=30s", "--set=ogc.plain.game_life=30s", "--keep-records=500"];
+const SHORT_MEMORY: [&str; 4] = [
+    "--set=tarot.absence=30s",
+    "--set=tarot.max_waiting=10",
+    "--set=ogc.plain.game_life=30s",
+    "--keep-records=500",
+];
 const VISIT: Duration = Duration::from_secs(5);
 const VISITS_A_MINUTE: u64 = 60 / VISIT.as_secs();
 

@@ -40,6 +40,7 @@ impl LocalServer {
             lobby_stay: NO_LIMIT,
             lobby_silence: NO_LIMIT,
             thinking_timeout: NO_LIMIT,
+            bot_pace: Duration::ZERO,
             shuffle_seed: seed.map(Seed::from_number),
             deals,
             ..ServerConfig::default()

@@ -27,7 +27,7 @@ use self::app::{App, Pace, Report, Settings};
 use self::errands::Errands;
 use self::local::LocalServer;
 use self::terminal::Screen;
-use self::ticket::TicketFile;
+use self::ticket::{TicketFile, Tickets};
 use self::words::Lang;
 use super::setup::TableFlags;
 use crate::{common, ogc};
@@ -107,9 +107,9 @@ fn play_with_friends(options: &Options, settings: Settings, server: &str) -> any
     let file = TicketFile::open(&endpoint, settings.nick)
         .inspect_err(|why| log::warn!("cannot keep your seat for a later run: {why}"))
         .ok();
-    let ticket = file.as_ref().and_then(TicketFile::load);
-    let settings = Settings { server: Some(server.trim().into()), ticket, ..settings };
-    let entry = options.join.map(|id| settings.way_to(id)).or(options.watch.map(Entry::Watch));
+    let tickets = file.as_ref().map(TicketFile::load).unwrap_or_default();
+    let settings = Settings { server: Some(server.trim().into()), tickets, ..settings };
+    let entry = options.join.map(Entry::Join).or(options.watch.map(Entry::Watch));
     play(settings, endpoint, entry, file).with_context(|| server.to_owned())
 }
 
@@ -138,7 +138,7 @@ fn play(
         }
         (Report::Bell, Some(open)) => open.ring(),
         (Report::Changed | Report::Bell, None) => {}
-        (Report::Ticket(ticket), _) => tickets.iter().for_each(|it| it.send(ticket)),
+        (Report::Tickets(kept), _) => tickets.iter().for_each(|it| it.send(kept.clone())),
         (Report::Stopped(why), _) => {
             (screen, stop) = (None, why);
             control.stop();
@@ -181,7 +181,7 @@ impl Options {
             pace: self.pace,
             setup,
             server: None,
-            ticket: None,
+            tickets: Tickets::default(),
         })
     }
 }

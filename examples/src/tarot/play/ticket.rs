@@ -1,4 +1,4 @@
-//! The way back to a seat, kept for when the program is started again.
+//! The ways back to seats, kept for when the program is started again.
 
 use std::fmt::Display;
 use std::fs::{self, File, OpenOptions};
@@ -14,6 +14,33 @@ use crate::common;
 
 /// How many programs at once can keep a seat for one server and nick.
 const SLOTS: usize = 8;
+
+/// The oldest ticket is forgotten past so many.
+const MAX_TICKETS: usize = 64;
+
+/// The seats that are kept for the user at one server, with the latest used last.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Tickets(Vec<Ticket>);
+
+impl Tickets {
+    pub fn latest_first(&self) -> impl Iterator<Item = Ticket> {
+        self.0.iter().rev().copied()
+    }
+
+    pub fn find(&self, table: Name) -> Option<Ticket> {
+        self.latest_first().find(|ticket| ticket.table.matches(&table))
+    }
+
+    pub fn keep(&mut self, ticket: Ticket) {
+        self.forget(ticket);
+        self.0.push(ticket);
+        self.0.drain(..self.0.len().saturating_sub(MAX_TICKETS));
+    }
+
+    pub fn forget(&mut self, ticket: Ticket) {
+        self.0.retain(|&kept| kept != ticket);
+    }
+}
 
 /// It is locked while its program runs, so that a second one does not take the first one's seat.
 pub struct TicketFile(File);
@@ -48,23 +75,26 @@ impl TicketFile {
         anyhow::bail!("other programs hold every file in {}", folder.display())
     }
 
-    pub fn load(&self) -> Option<Ticket> {
-        io::read_to_string(&self.0).ok()?.trim().parse().ok()
+    pub fn load(&self) -> Tickets {
+        let text = io::read_to_string(&self.0).unwrap_or_default();
+        Tickets(text.lines().filter_map(|line| line.parse().ok()).collect())
     }
 
-    /// Stores each ticket that it is sent.
-    pub fn keep(self) -> io::Result<Errands<Option<Ticket>, ()>> {
-        Errands::start("ticket", move |tickets| {
-            for why in tickets.iter().filter_map(|ticket| self.store(ticket).err()) {
+    /// Stores each set of tickets that it is sent.
+    pub fn keep(self) -> io::Result<Errands<Tickets, ()>> {
+        Errands::start("ticket", move |queue| {
+            for why in queue.iter().filter_map(|tickets| self.store(&tickets).err()) {
                 log::warn!("cannot keep your seat for a later run: {why}");
             }
         })
     }
 
-    fn store(&self, ticket: Option<Ticket>) -> io::Result<()> {
+    /// It is cut to length last, so that a crash or a full disk does not leave it empty.
+    fn store(&self, tickets: &Tickets) -> io::Result<()> {
+        let text: String = tickets.0.iter().map(|ticket| format!("{ticket}\n")).collect();
         let mut file = &self.0;
-        file.set_len(0)?;
         file.rewind()?;
-        ticket.map_or(Ok(()), |ticket| file.write_all(format!("{ticket}\n").as_bytes()))
+        file.write_all(text.as_bytes())?;
+        file.set_len(text.len() as u64)
     }
 }

@@ -64,6 +64,14 @@ impl Seat {
         Ok(())
     }
 
+    /// Returns once the server has taken note.
+    pub fn leave(&mut self) -> io::Result<()> {
+        self.stream.get_mut().write_all(b"SAY_leave\n")?;
+        let mut lines = (&mut self.stream).lines();
+        while lines.next().ok_or(ErrorKind::UnexpectedEof)?? != "ASK_game" {}
+        Ok(())
+    }
+
     pub fn hear(&mut self) -> io::Result<()> {
         let mut line = String::new();
         self.stream.read_line(&mut line)?;

@@ -5,6 +5,7 @@ mod kills;
 mod mishaps;
 mod refusals;
 mod retention;
+mod waiting;
 
 use std::fs;
 use std::net::TcpListener;

@@ -116,6 +116,34 @@ fn a_lost_connection_and_a_new_run_both_come_back_to_the_same_hand() {
 }
 
 #[test]
+fn each_table_that_waits_is_found_again_and_a_new_one_of_its_id_comes_first() {
+    let (_server, at) = server(&["--set=tarot.absence=1ms"]);
+    let home = tempdir().unwrap();
+    let hands = ["", "2"].map(|suffix| {
+        let mut ann = Terminal::play(home.path(), &[&at]);
+        ann.see("No public table yet");
+        ann.press(&["n", UP, suffix, ENTER]);
+        ann.see("Waiting for 3 more players.");
+        take(&mut ann);
+        let screen = await_turn(&mut ann, 18);
+        ann.press(&[CTRL_C]);
+        assert!(ann.end().0);
+        screen
+    });
+    let mut ann = Terminal::play(home.path(), &[&at]);
+    ann.see("r returns to your seat at Ann2. Others, by c: Ann");
+    ann.press(&["c", "ann", ENTER]);
+    assert_eq!(hand(&await_turn(&mut ann, 18)), hand(&hands[0]));
+    ann.press(&[CTRL_C]);
+    assert!(ann.end().0);
+
+    let mut bob = Terminal::play(home.path(), &[&at, "--nick=Ann2"]);
+    open_table(&mut bob);
+    let _ann = Terminal::play(home.path(), &[&at, "--join=Ann2"]);
+    bob.see("Ann sits down.");
+}
+
+#[test]
 fn a_listed_table_is_joined_and_its_clock_moves_for_the_slow() {
     let ((_server, at), home) = (server(&["--turn-clock=1"]), tempdir().unwrap());
     let mut bob = Terminal::play(home.path(), &[&at, "--nick=Bob", "--join=nowhere"]);

@@ -242,7 +242,10 @@ fn close_code(why: CloseReason) -> CloseCode {
         CloseReason::Stopping => CloseCode::Away,
         CloseReason::Malformed => CloseCode::Protocol,
         CloseReason::TooLong | CloseReason::TargetTooLong => CloseCode::Size,
-        CloseReason::Overflow | CloseReason::Stalled | CloseReason::Rejected => CloseCode::Policy,
+        CloseReason::Overflow
+        | CloseReason::Stalled
+        | CloseReason::OverLimit
+        | CloseReason::Rejected => CloseCode::Policy,
         CloseReason::Lost | CloseReason::Unreachable | CloseReason::UnknownName => CloseCode::Error,
     }
 }

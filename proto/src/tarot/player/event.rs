@@ -107,7 +107,7 @@ pub enum Departure {
     /// The player of this seat left a `tarot` table.
     #[error("place {0} left, which stops the game")]
     GameStopped(Seat),
-    /// The server closed the table.
+    /// The server closed the table. A `casual` or `solo` one waits, and its tickets stay good.
     #[error("the table closed: {}", if *.0 == Closure::Idle { "nobody moved" } else { "no player is left" })]
     Closed(Closure),
     /// The connection was lost, and the seat with it.

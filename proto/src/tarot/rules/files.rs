@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::names::{Reading, excerpt, fold};
-use super::record::{MAGIC, VERSION, scores};
+use super::record::{MAGIC, VERSIONS, scores};
 use super::{
     Action, BadCard, BadLayout, Card, Cards, Deal, HouseRules, Illegal, Layout, Phase, Record,
     Seat, UnknownWord, word,
@@ -59,7 +59,7 @@ pub enum Fault {
     #[error("expected {0}")]
     Expected(&'static str),
     /// The record is of another version of the format.
-    #[error("this record has version {0:?}, and this program reads version {VERSION}")]
+    #[error("this record has version {0:?}, and this program reads versions 1 and 2")]
     Version(String),
     /// The rules forbid what this seat does.
     #[error("place {0} breaks the rules: {1}")]
@@ -116,7 +116,7 @@ fn read_record<'a>(
         _ if !header.is_header() => {
             return Err(header.blame(Fault::Expected("`oudler-record 1`, which starts a record")));
         }
-        VERSION => {}
+        version if VERSIONS.contains(&version) => {}
         other => return Err(header.blame(Fault::Version(excerpt(other)))),
     }
     let mut next = || {
@@ -131,7 +131,7 @@ fn read_record<'a>(
     };
     loop {
         let line = next()?;
-        if let Some(record) = replay.read(line, setting.nicks).map_err(|fault| line.blame(fault))? {
+        if let Some(record) = replay.read(line, &setting).map_err(|fault| line.blame(fault))? {
             return Ok(record);
         }
     }
@@ -141,6 +141,7 @@ fn read_record<'a>(
 #[derive(Default)]
 struct Setting<'a> {
     nicks: &'a str,
+    stand_ins: [u8; Seat::MAX],
     rules: HouseRules,
     dealer: Option<Seat>,
 }
@@ -148,9 +149,14 @@ struct Setting<'a> {
 impl<'a> Setting<'a> {
     fn read(&mut self, line: Line<'a>) -> Result<Option<Deal>, Fault> {
         let (key, rest) = first_word(line.text);
-        let keys = ["players", "rule", "dealer", "deal"].map(|key| (key, key));
-        match word(key, &keys, "`players`, `rule`, `dealer` or `deal`")? {
+        let keys = ["players", "standin", "rule", "dealer", "deal"].map(|key| (key, key));
+        match word(key, &keys, "`players`, `stand-in`, `rule`, `dealer` or `deal`")? {
             "players" => self.nicks = first_word(line.whole).1,
+            "standin" => {
+                let (seat, moves) = first_word(rest);
+                self.stand_ins[place(seat)?.index()] =
+                    moves.parse().map_err(|_| Fault::Expected("a number of moves"))?;
+            }
             "rule" => {
                 let rules = [("misere", true), ("petitimprenable", false)];
                 match word(rest, &rules, "misere or petit-imprenable")? {
@@ -179,7 +185,7 @@ struct Replay {
 }
 
 impl Replay {
-    fn read(&mut self, line: Line<'_>, nicks: &str) -> Result<Option<Record>, Fault> {
+    fn read(&mut self, line: Line<'_>, setting: &Setting<'_>) -> Result<Option<Record>, Fault> {
         let (key, rest) = first_word(line.text);
         let keys = [
             ("bid", Phase::Bid),
@@ -193,7 +199,7 @@ impl Replay {
         let expected = "`bid`, `call`, `discard`, `chelem`, `poignee`, `trick` or `scores`";
         let phase = word(key, &keys, expected)?;
         if phase == Phase::Over {
-            return self.finish(rest, nicks).map(Some);
+            return self.finish(rest, setting).map(Some);
         }
         let (seat, rest) = first_word(rest);
         let seat = place(seat)?;
@@ -242,9 +248,14 @@ impl Replay {
         Ok(())
     }
 
-    fn finish(&self, recorded: &str, nicks: &str) -> Result<Record, Fault> {
-        let record = Record::new(self.deal, nicks.split_whitespace());
+    fn finish(&self, recorded: &str, setting: &Setting<'_>) -> Result<Record, Fault> {
+        let record = Record::new(self.deal, setting.nicks.split_whitespace());
         let record = record.ok_or(Fault::Unfinished(self.deal.board().phase()))?;
+        let record = record.with_stand_ins(setting.stand_ins);
+        let seats = (0..Seat::MAX).filter_map(Seat::from_index);
+        if !seats.map(|seat| record.stand_in_moves(seat)).eq(setting.stand_ins) {
+            return Err(Fault::Expected("no `stand-in` for more moves than its place made"));
+        }
         let due = scores(&self.deal);
         let number = |score: &str| score.replace(['−', '–'], "-").parse::<i32>().ok();
         let same = recorded.split_whitespace().map(number).eq(due.split(' ').map(number));

@@ -8,7 +8,8 @@ use super::{Action, Deal, Seat};
 
 /// The first word of a record, before the version of its format.
 pub(super) const MAGIC: &str = "oudler-record";
-pub(super) const VERSION: &str = "1";
+/// Version 2 adds the `stand-in` line. A record without one is written as version 1.
+pub(super) const VERSIONS: [&str; 2] = ["1", "2"];
 
 /// A finished deal and who played it. It displays as the text that
 /// [`parse_records`](super::parse_records) reads; a file is any number of these, end to end.
@@ -16,6 +17,7 @@ pub(super) const VERSION: &str = "1";
 pub struct Record {
     deal: Deal,
     nicks: Vec<String>,
+    stand_ins: [u8; Seat::MAX],
 }
 
 impl Record {
@@ -30,7 +32,32 @@ impl Record {
             _ => "-".into(),
         };
         let nicks = deal.board().players().seats().map(nick).collect();
-        deal.turn().is_none().then_some(Self { deal, nicks })
+        deal.turn().is_none().then_some(Self { deal, nicks, stand_ins: [0; Seat::MAX] })
+    }
+
+    /// Says how many of each place's [moves](Self::moves) a bot made for the person who sat there.
+    #[must_use]
+    pub fn with_stand_ins(mut self, moves: [u8; Seat::MAX]) -> Self {
+        for (seat, moves) in self.deal.board().players().seats().zip(moves) {
+            self.stand_ins[seat.index()] = if moves > 0 { moves.min(self.moves(seat)) } else { 0 };
+        }
+        self
+    }
+
+    /// How many moves of `seat` the record shows: its bid, its cards, and anything that it called,
+    /// discarded or announced.
+    pub fn moves(&self, seat: Seat) -> u8 {
+        self.deal.history().filter(|&(mover, it)| mover == seat && Self::writes(it)).count() as u8
+    }
+
+    /// How many of those a bot made for the person who sat there.
+    pub fn stand_in_moves(&self, seat: Seat) -> u8 {
+        self.stand_ins[seat.index()]
+    }
+
+    /// Whether an action shows in a record.
+    pub(crate) fn writes(action: Action) -> bool {
+        !matches!(action, Action::Chelem(false) | Action::Poignee(None))
     }
 
     /// The deal as it ended. Its [history](Deal::history) has every action.
@@ -47,7 +74,11 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let board = self.deal.board();
-        writeln!(f, "{MAGIC} {VERSION}\nplayers {}", self.nicks.join(" "))?;
+        let version = VERSIONS[usize::from(self.stand_ins != [0; Seat::MAX])];
+        writeln!(f, "{MAGIC} {version}\nplayers {}", self.nicks.join(" "))?;
+        for (seat, moves) in board.players().seats().zip(self.stand_ins).filter(|it| it.1 > 0) {
+            writeln!(f, "stand-in {seat} {moves}")?;
+        }
         let rules = board.rules();
         for (name, set) in [("misere", rules.misere), ("petit-imprenable", rules.petit_imprenable)]
         {

@@ -1,8 +1,11 @@
 //! What the server keeps for each connection.
 
+use alloc::boxed::Box;
 use core::net::IpAddr;
 use core::time::Duration;
 
+use super::door::Pass;
+use super::fetch::Fetching;
 use crate::engine::{Bucket, Rate, Time};
 use crate::tarot::table::TableId;
 use crate::tarot::wire::{Name, Topic};
@@ -12,6 +15,10 @@ pub(in crate::tarot) struct Client {
     pub ip: IpAddr,
     pub nick: Option<Name>,
     pub place: Place,
+    pub pass: Pass,
+    pub fetching: Option<Box<Fetching>>,
+    /// Whether the server has closed its connection.
+    pub is_dismissed: bool,
     /// Its earlier stays in the lobby since it last made a move, so that a look at a table buys none.
     pub loitered: Duration,
     /// The last question that was taken back, and when. Its answer may still be on its way.
@@ -29,11 +36,14 @@ pub(in crate::tarot) enum Place {
 }
 
 impl Client {
-    pub fn new(now: Time, ip: IpAddr, trusted: bool) -> Client {
+    pub fn new(now: Time, ip: IpAddr, pass: Pass, trusted: bool) -> Client {
         Client {
             ip,
             nick: None,
             place: Place::Lobby { since: now },
+            pass,
+            fetching: None,
+            is_dismissed: false,
             loitered: Duration::ZERO,
             withdrawn: None,
             chat: Bucket::default(),

@@ -1,4 +1,4 @@
-//! Finding tables by id, and listing them.
+//! Finding open tables by id, and listing them.
 
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
@@ -6,41 +6,50 @@ use alloc::vec::Vec;
 
 use super::Out;
 use crate::engine::{Batch, ConnId};
-use crate::tarot::table::{Table, TableId};
+use crate::tarot::table::{TableId, TableKey};
 use crate::tarot::wire::{Listing, Name, ServerLine};
 
 const MAX_LISTED: usize = 100;
+/// The parts of the list: the prominent tables and then the others, each with the full ones last.
+const PARTS: u8 = 4;
 
-/// Its keys are [folded](Name::folded) ids.
 #[derive(Debug, Default)]
 pub(super) struct Directory {
-    by_id: BTreeMap<Name, TableId>,
-    /// The public tables, by whether they are full and then by id.
-    listed: BTreeMap<(bool, Name), Listing>,
+    by_key: BTreeMap<TableKey, TableId>,
+    /// The public tables, by their part of the list and then by [folded](Name::folded) id.
+    listed: BTreeMap<(u8, Name), Listing>,
     page: Vec<Listing>,
     /// The line for no prefix, which everyone in the lobby gets. Empty after any change.
     first_page: Batch,
 }
 
 impl Directory {
-    pub fn find(&self, id: &Name) -> Option<TableId> {
-        self.by_id.get(&id.folded()).copied()
+    pub fn get(&self, key: TableKey) -> Option<TableId> {
+        self.by_key.get(&key).copied()
     }
 
-    pub fn insert(&mut self, id: &Name, table: TableId) {
-        self.by_id.insert(id.folded(), table);
+    /// The table that `id` stands for: the last to have been opened under it.
+    pub fn find(&self, id: Name) -> Option<TableId> {
+        let namesakes = TableKey::new(id, 0)..=TableKey::new(id, u32::MAX);
+        self.by_key.range(namesakes).next_back().map(|(_, &table)| table)
     }
 
-    pub fn update(&mut self, table: &Table) {
-        self.unlist(&table.id);
-        if let Some(listing) = table.listing() {
-            self.listed.insert((listing.is_full(), table.id.folded()), listing);
+    pub fn insert(&mut self, key: TableKey, table: TableId) {
+        self.by_key.insert(key, table);
+    }
+
+    pub fn remove(&mut self, key: TableKey) {
+        self.by_key.remove(&key);
+    }
+
+    /// Sets what the list says of `id`, and whether that is prominent.
+    pub fn list(&mut self, id: Name, entry: Option<(Listing, bool)>) {
+        self.first_page.clear();
+        (0..PARTS).for_each(|part| _ = self.listed.remove(&(part, id.folded())));
+        if let Some((listing, is_prominent)) = entry {
+            let part = 2 * u8::from(!is_prominent) + u8::from(listing.is_full());
+            self.listed.insert((part, id.folded()), listing);
         }
-    }
-
-    pub fn remove(&mut self, table: &Table) {
-        self.unlist(&table.id);
-        self.by_id.remove(&table.id.folded());
     }
 
     /// Sends the list of tables whose id starts with `prefix`, at a cost that only its length sets.
@@ -59,20 +68,13 @@ impl Directory {
     fn turn_to(&mut self, prefix: &str) {
         self.page.clear();
         if let Ok(prefix) = Name::prefix(prefix.chars()).map(Name::folded) {
-            let matching = [false, true].into_iter().flat_map(|full| {
+            let matching = (0..PARTS).flat_map(|part| {
                 let prefix = &prefix;
-                self.listed.range((full, *prefix)..).take_while(move |((is_full, id), _)| {
-                    *is_full == full && id.as_bytes().starts_with(prefix.as_bytes())
+                self.listed.range((part, *prefix)..).take_while(move |((its_part, id), _)| {
+                    *its_part == part && id.as_bytes().starts_with(prefix.as_bytes())
                 })
             });
             self.page.extend(matching.map(|(_, listing)| listing).take(MAX_LISTED));
-        }
-    }
-
-    fn unlist(&mut self, id: &Name) {
-        self.first_page.clear();
-        for full in [false, true] {
-            self.listed.remove(&(full, id.folded()));
         }
     }
 }

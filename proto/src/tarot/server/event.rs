@@ -2,7 +2,7 @@
 
 use core::net::IpAddr;
 
-use super::{Decision, Thought};
+use super::{Decision, Fetch, Fetched, Thought};
 use crate::engine::{Receipt, Save};
 use crate::tarot::rules::{Deal, Record, Seat};
 use crate::tarot::wire::{BySeat, Name};
@@ -22,15 +22,20 @@ pub enum ServerEvent {
     /// each `Finished`, and nobody hears that deal's result until it is answered: keep the deal
     /// with it.
     Save(Save),
+    /// Someone asks for a table that waits in the store. It comes only after
+    /// [`restore_index`](super::Server::restore_index).
+    Fetch(Fetch),
 }
 
 /// What an application tells a [`Server`](super::Server).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum ServerCommand {
     /// The answer to a [`ServerEvent::Think`].
     Decided(Decision),
     /// The answer to a [`ServerEvent::Save`].
     Saved(Receipt),
+    /// The answer to a [`ServerEvent::Fetch`].
+    Fetched(Fetched),
 }
 
 impl From<Receipt> for ServerCommand {
@@ -47,6 +52,8 @@ pub struct ServerStats {
     pub clients: usize,
     /// The tables that are open.
     pub tables: usize,
+    /// The tables that have closed, and wait for their players.
+    pub waiting: usize,
     /// The thoughts that the application has yet to answer.
     pub thoughts: usize,
     /// Whether saves fail or are long overdue.
@@ -57,8 +64,13 @@ pub struct ServerStats {
     pub moves: u64,
     /// How many turns have run out of time.
     pub timeouts: u64,
-    /// How many lines and connections were refused.
+    /// How many lines and connections were refused, apart from `misses`.
     pub refusals: u64,
+    /// How often a client found no such table or seat, a full table, or an id taken. That is part
+    /// of looking for a game.
+    pub misses: u64,
+    /// How many waiting tables were removed for lack of room.
+    pub evictions: u64,
 }
 
 /// A deal that is over.
@@ -72,6 +84,8 @@ pub struct FinishedDeal {
     pub creator: Option<IpAddr>,
     /// Who had each seat.
     pub nicks: BySeat<Name>,
+    /// How many moves a bot made for the person of each seat, who was away or out of time.
+    pub stand_ins: [u8; Seat::MAX],
     /// Every card and every move.
     pub deal: Deal,
 }
@@ -79,6 +93,7 @@ pub struct FinishedDeal {
 impl FinishedDeal {
     /// Its record, which displays as the text of a file. There is none if `deal` is not over.
     pub fn record(&self) -> Option<Record> {
-        Record::new(self.deal, self.nicks.iter().flatten().map(Name::as_str))
+        let record = Record::new(self.deal, self.nicks.iter().flatten().map(Name::as_str))?;
+        Some(record.with_stand_ins(self.stand_ins))
     }
 }

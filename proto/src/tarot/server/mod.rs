@@ -2,19 +2,26 @@
 
 mod client;
 mod directory;
+mod door;
 mod event;
+mod fetch;
 mod lobby;
+mod occupancy;
+mod opening;
 mod refusal;
 mod requests;
 mod saving;
 mod storage;
 mod thinking;
+mod waiting;
 
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use self::event::{FinishedDeal, ServerCommand, ServerEvent, ServerStats};
+pub use self::fetch::{Fetch, Fetched};
+pub use self::storage::Indexer;
 pub use self::thinking::{Decision, Thought};
 pub(super) use self::{
     client::Client,
@@ -26,12 +33,14 @@ pub(super) use self::{
 
 use self::client::Place;
 use self::directory::Directory;
+use self::door::Door;
+use self::occupancy::Occupancy;
+use self::waiting::Waiting;
 use super::ServerConfig;
 use super::table::{Context, Table, TableId};
 use super::wire::ServerLine;
 use crate::engine::{
-    CloseReason, ConnId, ConnMap, ConnectionCaps, Gate, Input, Machine, Outbox, Random, Seed, Time,
-    Timers,
+    CloseReason, ConnId, ConnMap, Input, Machine, Outbox, Random, Seed, Time, Timers,
 };
 
 pub(super) type Out<'a> = Outbox<'a, ServerEvent>;
@@ -43,17 +52,23 @@ type Tables = slotmap::SlotMap<TableId, Box<Table>>;
 /// It works with every event ignored. Its bots play their best when each
 /// [`ServerEvent::Think`] is answered, from any thread. Once [restored](crate::engine::Restore),
 /// it saves its `casual` and `solo` tables through [`ServerEvent::Save`].
+///
+/// Such a table that is not in use closes, and waits for its players for as long as there is room:
+/// in memory, or in the store after [`restore_index`](Self::restore_index).
 #[derive(Debug)]
 pub struct Server {
     config: ServerConfig,
-    gate: Gate,
+    /// When it was restored, and the latest time that it has been told.
+    started: Time,
+    clock: Time,
+    door: Door,
     clients: ConnMap<Client>,
     lobby_timers: Timers<ConnId>,
-    /// Counts tables by their creator's address.
-    table_gate: Gate,
+    occupancy: Occupancy,
     tables: Tables,
     table_timers: Timers<TableId>,
     directory: Directory,
+    waiting: Waiting,
     thinking: Thinking,
     saving: Saving,
     stats: ServerStats,
@@ -68,17 +83,16 @@ impl Server {
     /// A server with no table. `seed` must be secret, as tokens and codes come from it.
     pub fn new(config: ServerConfig, seed: Seed) -> Server {
         Server {
-            gate: Gate::new(config.connections.clone()),
+            started: Time::ZERO,
+            clock: Time::ZERO,
+            door: Door::new(&config.connections),
             clients: ConnMap::new(),
             lobby_timers: Timers::default(),
-            table_gate: Gate::new(ConnectionCaps {
-                total: config.max_tables,
-                per_address: config.tables_per_address,
-                trust: config.connections.trust.clone(),
-            }),
+            occupancy: Occupancy::new(&config),
             tables: Tables::with_key(),
             table_timers: Timers::default(),
             directory: Directory::default(),
+            waiting: Waiting::default(),
             thinking: Thinking::default(),
             saving: Saving::new(&seed),
             stats: ServerStats::default(),
@@ -110,6 +124,7 @@ impl Server {
         ServerStats {
             clients: self.players(),
             tables: self.tables(),
+            waiting: self.waiting.len(),
             thoughts: self.thinking.waiting(),
             saving_fails: self.saving.is_failing(),
             ..self.stats
@@ -126,32 +141,34 @@ impl Server {
     ) -> R {
         let Server { config, clients, thinking, saving, stats, secrets, leavers, .. } = self;
         let table = &mut self.tables[id];
-        let seated = table.seated();
-        let result = act(
-            table,
-            &mut Context {
-                now,
-                id,
-                config,
-                clients,
-                thinking,
-                saving,
-                stats,
-                secrets,
-                leavers,
-                out,
-            },
-        );
+        let (seated, was_attended) = (table.seated(), table.is_attended());
+        let cx = &mut Context {
+            now,
+            id,
+            config,
+            clients,
+            thinking,
+            saving,
+            stats,
+            secrets,
+            leavers,
+            out,
+        };
+        let result = act(table, cx);
+        if was_attended || table.is_attended() {
+            table.last_use = self.waiting.next_use();
+        }
+        if !(table.is_attended() || table.is_closed() || self.occupancy.counts(id)) {
+            table.give_way(cx);
+        }
         if table.is_closed() {
-            self.saving.closed(now, table);
-            self.directory.remove(table);
-            table.creator.into_iter().for_each(|creator| self.table_gate.release(creator));
-            self.table_timers.cancel(id);
-            self.tables.remove(id);
+            self.put_away(now, id);
         } else {
             self.table_timers.set(id, table.deadline(config));
+            self.occupancy.update(id, table.disuse(), table.last_use);
             if table.seated() != seated {
-                self.directory.update(table);
+                let name = table.id;
+                self.relist(name);
             }
         }
         for index in 0..self.leavers.len() {
@@ -163,18 +180,18 @@ impl Server {
 
     fn closed(&mut self, now: Time, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {
         let Some(client) = self.clients.remove(conn) else { return };
-        self.gate.release(client.ip);
+        self.door.release(client.ip, client.pass);
         self.lobby_timers.cancel(conn);
-        match why {
-            CloseReason::TooLong => self.refuse(conn, client.who(), Refusal::LineTooLong, out),
-            // The tables stay as they are: nobody has left them.
-            CloseReason::Stopping => return,
-            _ => {}
+        if why == CloseReason::TooLong {
+            self.refuse(conn, client.who(), Refusal::LineTooLong, out);
         }
         if let Place::Table(id) = client.place
             && self.tables.contains_key(id)
         {
-            self.at_table(now, id, out, |table, cx| table.disconnect(conn, cx));
+            self.at_table(now, id, out, |table, cx| match why {
+                CloseReason::Stopping => table.adjourn(cx),
+                _ => table.disconnect(conn, cx),
+            });
         }
     }
 
@@ -183,10 +200,10 @@ impl Server {
         const MOST_IN_ONE_TURN: usize = 64;
         for _ in 0..MOST_IN_ONE_TURN {
             if let Some(conn) = self.lobby_timers.pop_due(now) {
-                self.dismiss(conn, Refusal::LobbyTimeout, out);
+                self.lobby_timer_expired(now, conn, out);
             } else if let Some(id) = self.table_timers.pop_due(now) {
                 self.at_table(now, id, out, Table::expire);
-            } else if let Some((table, decision)) = self.thinking.pop_overdue(now) {
+            } else if let Some((table, decision)) = self.thinking.pop_due(now) {
                 self.deliver(now, table, decision, out);
             } else {
                 break;
@@ -208,6 +225,7 @@ impl Machine for Server {
     type Event = ServerEvent;
 
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
+        self.clock = now;
         match input {
             Input::Opened { conn, peer } => self.open(now, conn, peer.ip(), out),
             Input::Message { conn, payload } => self.receive(now, conn, payload, out),
@@ -222,6 +240,7 @@ impl Machine for Server {
     }
 
     fn command(&mut self, now: Time, command: ServerCommand, out: &mut Out<'_>) {
+        self.clock = now;
         match command {
             ServerCommand::Decided(decision) => {
                 if let Some(table) = self.thinking.answered(now, decision) {
@@ -229,11 +248,16 @@ impl Machine for Server {
                 }
             }
             ServerCommand::Saved(receipt) => self.take_receipt(now, receipt, out),
+            ServerCommand::Fetched(fetched) => self.fetched(now, fetched, out),
         }
     }
 
     fn deadline(&self) -> Option<Time> {
         let (lobby, tables) = (self.lobby_timers.deadline(), self.table_timers.deadline());
         Time::earliest([lobby, tables, self.thinking.deadline(), self.saving.deadline()])
+    }
+
+    fn clock(&self) -> Time {
+        self.clock
     }
 }

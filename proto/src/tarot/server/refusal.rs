@@ -34,7 +34,9 @@ pub(in crate::tarot) enum Refusal {
     NickTaken,
     #[error("no table has that id")]
     NoTable,
-    #[error("that table has closed, or no longer keeps that seat")]
+    #[error("nobody is at that table, which waits for its own players")]
+    TableWaits,
+    #[error("that table is gone, or no longer keeps that seat")]
     NoSeat,
     #[error("every seat is taken; you can watch")]
     TableFull,
@@ -45,6 +47,8 @@ pub(in crate::tarot) enum Refusal {
     TooManyTables,
     #[error("too many tables were opened from your address")]
     TooManyOwnTables,
+    #[error("that table cannot be read just now; try again")]
+    Unreadable,
     #[error("that table has too many watchers")]
     TooManyWatchers,
     #[error("you are chatting too fast")]
@@ -62,6 +66,12 @@ pub(in crate::tarot) enum Refusal {
 }
 
 impl Refusal {
+    /// Whether it is an ordinary answer to someone who looks for a game.
+    pub fn is_miss(self) -> bool {
+        use Refusal::*;
+        matches!(self, IdTaken | NoTable | TableWaits | NoSeat | TableFull)
+    }
+
     pub fn code(self) -> ErrorCode {
         use Refusal::*;
         match self {
@@ -70,12 +80,11 @@ impl Refusal {
             NoNick | InLobby | AtTable | Watching | NotAsked | AskedFor(_) | AskedToPlayAgain
             | NoBots => ErrorCode::Unexpected,
             IdTaken | NickTaken => ErrorCode::NameTaken,
-            NoTable | NoSeat => ErrorCode::NoTable,
+            NoTable | TableWaits | NoSeat => ErrorCode::NoTable,
             TableFull => ErrorCode::TableFull,
-            Gate(_) | TooManyTables | TooManyOwnTables | TooManyWatchers | ChatTooFast
-            | WatchersChatTooFast | RestlessSeat | LineTooLong | Flood | LobbyTimeout => {
-                ErrorCode::Limit
-            }
+            Gate(_) | TooManyTables | TooManyOwnTables | Unreadable | TooManyWatchers
+            | ChatTooFast | WatchersChatTooFast | RestlessSeat | LineTooLong | Flood
+            | LobbyTimeout => ErrorCode::Limit,
         }
     }
 }

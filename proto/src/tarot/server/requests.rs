@@ -5,8 +5,11 @@ use core::net::IpAddr;
 
 use super::client::Place;
 use super::{Client, Out, Refusal, Server};
-use crate::engine::{ConnId, Time};
+use crate::engine::{CloseReason, ConnId, Time};
 use crate::tarot::wire::{BadLine, ClientLine, Name, ServerLine, Topic};
+
+/// How many lines a client may send behind an entry that waits for the store.
+const MAX_EARLY_LINES: usize = 100;
 
 /// Whether an accepted line counts against [`ServerConfig::requests`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,21 +21,28 @@ pub(in crate::tarot) enum Cost {
 
 impl Server {
     pub(super) fn open(&mut self, now: Time, conn: ConnId, ip: IpAddr, out: &mut Out<'_>) {
-        let client = Client::new(now, ip, self.config.connections.trust.contains(ip));
-        if let Err(why) = self.gate.admit(ip) {
-            self.refuse(conn, (ip, None), Refusal::Gate(why), out);
-            return out.close(conn);
-        }
+        let pass = match self.door.admit(ip) {
+            Ok(pass) => pass,
+            Err(why) => {
+                self.refuse(conn, (ip, None), Refusal::Gate(why), out);
+                return out.close_for(conn, CloseReason::OverLimit);
+            }
+        };
+        let client = Client::new(now, ip, pass, self.config.connections.trust.contains(ip));
         out.set_limits(conn, self.config.limits);
         self.clients.insert(conn, client);
         self.enter_lobby(now, conn, out);
     }
 
     pub(super) fn receive(&mut self, now: Time, conn: ConnId, payload: &[u8], out: &mut Out<'_>) {
-        let Some(client) = self.clients.get(conn) else { return };
-        if let Place::Lobby { since } = client.place {
-            self.wind_lobby_timer(now, conn, since);
+        let Some(client) = self.clients.get_mut(conn).filter(|it| !it.is_dismissed) else { return };
+        if let Some(fetching) = &mut client.fetching {
+            if fetching.lines.len() >= MAX_EARLY_LINES {
+                return self.dismiss(conn, Refusal::Flood, out);
+            }
+            return fetching.lines.push(payload.into());
         }
+        self.wind_lobby_timer(now, conn);
         let outcome = match &ClientLine::parse(payload) {
             Ok(line) => self.obey(now, conn, line, out),
             Err(BadLine::Empty) => return,
@@ -44,8 +54,7 @@ impl Server {
         } else if !client.pay_for_request(now, self.config.requests) {
             self.dismiss(conn, Refusal::Flood, out);
         } else if let Err(refusal) = outcome {
-            self.refuse(conn, self.clients[conn].who(), refusal, out);
-            self.ask_again(conn, out);
+            self.turn_down(conn, refusal, out);
         }
     }
 
@@ -68,7 +77,9 @@ impl Server {
             }
             _ if client.nick.is_none() => return Err(Refusal::NoNick),
             (ClientLine::GameList(prefix), _) => self.directory.send_list(conn, prefix, out),
-            (ClientLine::Game(entry), Place::Lobby { .. }) => self.enter(now, conn, entry, out)?,
+            (ClientLine::Game(entry), Place::Lobby { .. }) => {
+                self.enter(now, conn, entry, None, out)?
+            }
             (_, Place::Lobby { .. }) => return Err(Refusal::InLobby),
             (_, Place::Table(id)) => {
                 return self.at_table(now, id, out, |table, cx| table.obey(conn, line, cx));
@@ -119,9 +130,21 @@ impl Server {
         out.send(conn, ServerLine::ask(topic));
     }
 
-    pub(super) fn dismiss(&mut self, conn: ConnId, why: Refusal, out: &mut Out<'_>) {
+    /// Refuses a line, and repeats the open question.
+    pub(super) fn turn_down(&mut self, conn: ConnId, why: Refusal, out: &mut Out<'_>) {
+        if let Refusal::Gate(_) = why {
+            return self.dismiss(conn, why, out);
+        }
         self.refuse(conn, self.clients[conn].who(), why, out);
-        out.close(conn);
+        self.ask_again(conn, out);
+    }
+
+    pub(super) fn dismiss(&mut self, conn: ConnId, why: Refusal, out: &mut Out<'_>) {
+        let client = &mut self.clients[conn];
+        (client.is_dismissed, client.fetching) = (true, None);
+        self.lobby_timers.cancel(conn);
+        self.refuse(conn, self.clients[conn].who(), why, out);
+        out.close_for(conn, CloseReason::OverLimit);
     }
 
     pub(super) fn refuse(
@@ -135,9 +158,10 @@ impl Server {
         match why {
             // The text would show an operator who plays what is in another's hand.
             Refusal::Illegal(_) => log::info!("refused {ip} ({nick}): a move against the rules"),
+            _ if why.is_miss() => log::debug!("told {ip} ({nick}): {why}"),
             _ => log::info!("refused {ip} ({nick}): {why}"),
         }
-        self.stats.refusals += 1;
+        *if why.is_miss() { &mut self.stats.misses } else { &mut self.stats.refusals } += 1;
         self.error_text.clear();
         write!(self.error_text, "{why}").expect("a string takes any text");
         out.send(conn, ServerLine::Error(code, &self.error_text));

@@ -9,14 +9,14 @@ use core::time::Duration;
 
 use super::{Out, Tables};
 use crate::engine::{Checkpoint, ConnId, ConnMap, Encode, Saver, Seed, Time};
-use crate::tarot::table::{Table, TableId};
-use crate::tarot::wire::{Name, ServerLine};
+use crate::tarot::table::{Table, TableId, TableKey};
+use crate::tarot::wire::ServerLine;
 
 /// How long a change waits that nobody is waiting for. Its table's later moves are saved with it.
 const DELAY: Duration = Duration::from_millis(400);
 /// How many such tables go into one save.
 const TABLES_AT_ONCE: usize = 512;
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const FAILING: &str = "games are not being saved: play goes on, but a restart would lose it";
 const RECOVERED: &str = "games are being saved again";
 
@@ -26,6 +26,10 @@ pub(in crate::tarot) struct Saving {
     pub(super) runs: u32,
     /// The count of runs, before which no shuffle may be told.
     pub(super) started: Checkpoint,
+    /// Whether the application answers fetches.
+    pub(super) can_fetch: bool,
+    /// The waiting tables in the save that is on its way.
+    pub(super) written: Vec<TableKey>,
     /// The tables whose change can wait, and until when. They are kept from the saver, or each
     /// promise to one table would have all the others written too.
     unhurried: VecDeque<(Time, TableId)>,
@@ -48,13 +52,12 @@ pub(in crate::tarot) struct Safety {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Server,
-    /// By its folded id.
-    Table(Name),
+    Table(TableKey),
 }
 
 impl Key {
     pub fn of(table: &Table) -> Key {
-        Key::Table(table.id.folded())
+        Key::Table(table.key())
     }
 
     pub fn is(self, bytes: &[u8]) -> bool {
@@ -68,7 +71,12 @@ impl Encode for Key {
     fn encode(&self, buf: &mut Vec<u8>) {
         match self {
             Key::Server => "server".encode(buf),
-            Key::Table(id) => [b"table ", id.as_bytes()].iter().for_each(|part| part.encode(buf)),
+            Key::Table(TableKey { id, namesake }) => {
+                [b"table ", id.as_bytes()].iter().for_each(|part| part.encode(buf));
+                if *namesake > 0 {
+                    format_args!(" {namesake}").encode(buf);
+                }
+            }
         }
     }
 }
@@ -79,6 +87,8 @@ impl Saving {
             saver: Saver::new(FORMAT, seed),
             runs: 0,
             started: Checkpoint::default(),
+            can_fetch: false,
+            written: Vec::new(),
             unhurried: VecDeque::new(),
             waiting: VecDeque::new(),
             withheld: ConnMap::new(),
@@ -116,13 +126,34 @@ impl Saving {
     }
 
     pub fn closed(&mut self, now: Time, table: &Table) {
-        if table.is_kept() {
+        if table.has_tickets() {
+            self.saver.changed(now, Key::of(table));
+        } else if table.is_kept() {
             self.saver.removed(now, Key::of(table));
             // One that the store never had leaves nothing to write, yet its deals need a save.
             if !self.saver.has_saved(table.safety.promised) {
                 self.saver.changed(now, Key::Server);
             }
         }
+    }
+
+    /// The saver does not remember the tables that wait, and is reminded of each that stops.
+    pub fn woken(&mut self, now: Time, table: &mut Table) {
+        self.saver.restored(Key::of(table));
+        if self.saver.is_pending(Key::of(table)) {
+            self.saver.changed(now, Key::of(table));
+            table.safety.promised = self.saver.hurry(now);
+        }
+    }
+
+    pub fn evicted(&mut self, now: Time, table: TableKey) {
+        let key = Key::Table(table);
+        if !self.saver.is_pending(key) {
+            self.saver.restored(key);
+        }
+        self.saver.removed(now, key);
+        // Its deals need a save, even if the store never had it.
+        self.saver.changed(now, Key::Server);
     }
 
     pub fn is_failing(&self) -> bool {

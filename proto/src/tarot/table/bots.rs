@@ -2,9 +2,9 @@
 
 use super::{Context, Table};
 use crate::tarot::bot::{self, Budget, Level};
-use crate::tarot::rules::{Action, Knowledge, Seat};
+use crate::tarot::rules::{Action, Knowledge, Record, Seat};
 use crate::tarot::server::{Decision, Refusal, Thinking, ThoughtId};
-use crate::tarot::wire::ServerLine;
+use crate::tarot::wire::{Holder, ServerLine};
 
 /// One is thought of for each question, however often it is asked for.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,7 @@ impl Table {
     pub(super) fn delegate(&mut self, known: &Knowledge, cx: &mut Context<'_, '_>) {
         let (level, seed) = (self.setup.level, self.bot_seed);
         self.turn.delegated = true;
-        self.turn.thought = Thinking::ask(cx, known, level, seed);
+        self.turn.thought = Thinking::ask(cx, known, level, seed, &mut self.turn.beat);
         if self.turn.thought.is_none() {
             self.play_for(known.seat(), cheap_move(known, level, seed), cx);
         }
@@ -43,7 +43,7 @@ impl Table {
         match self.turn.hint {
             Some(Hint::Coming(_)) => {}
             Some(Hint::Ready(action)) => self.give_hint(seat, action, cx),
-            None => match Thinking::ask(cx, &known, Level::Hard, self.bot_seed) {
+            None => match Thinking::ask(cx, &known, Level::Hard, self.bot_seed, &mut None) {
                 Some(id) => self.turn.hint = Some(Hint::Coming(id)),
                 None => self.give_hint(seat, cheap_move(&known, Level::Hard, self.bot_seed), cx),
             },
@@ -52,6 +52,10 @@ impl Table {
     }
 
     fn play_for(&mut self, seat: Seat, action: Action, cx: &mut Context<'_, '_>) {
+        if Record::writes(action) && self.holder(seat) != Some(Holder::Bot) {
+            let moves = &mut self.stand_ins[seat.index()];
+            *moves = moves.saturating_add(1);
+        }
         self.play(seat, action, cx).expect("a bot's move is legal");
     }
 

@@ -10,6 +10,10 @@ use crate::tarot::wire::{Closure, ServerLine, Topic};
 
 /// So many timeouts in a row count as leaving.
 const MAX_TIMEOUTS: u8 = 3;
+/// It is repeated, which also finds out the connections that have died in silence.
+const IDLE_NOTICE: &str =
+    "nobody has moved for a long time: this table closes if its room is needed";
+const IDLE_NOTICE_EVERY: Duration = Duration::from_mins(60);
 
 impl Table {
     pub fn deadline(&self, config: &ServerConfig) -> Time {
@@ -27,13 +31,17 @@ impl Table {
                 sitter.expected_until.take_if(|until| *until <= cx.now);
             }
             self.advance(cx);
-        } else if !passed(self.absence_ends()) {
-            self.close(ServerLine::TableClosed(Closure::Idle), cx);
-        } else if self.deal.is_some() {
-            self.close(ServerLine::TableClosed(Closure::Empty), cx);
+        } else if passed(self.absence_ends()) {
+            if self.deal.is_some() {
+                return self.close(ServerLine::TableClosed(Closure::Empty), cx);
+            }
+            self.end_reservations(cx.now);
+            self.seats_freed(cx);
+        } else if self.deal.is_some() && !self.is_kept() {
+            (self.is_idle, self.idle_at) = (true, cx.now + IDLE_NOTICE_EVERY);
+            self.tell(ServerLine::Notice(IDLE_NOTICE), cx);
         } else {
-            let absent = self.sitters().filter_map(|(seat, s)| Some((s.kept_until?, seat))).min();
-            absent.into_iter().for_each(|(_, seat)| self.vacate(seat, cx));
+            self.close(ServerLine::TableClosed(Closure::Idle), cx);
         }
     }
 
@@ -69,17 +77,17 @@ impl Table {
     }
 
     /// When the table next stops waiting for someone to dial again.
-    pub fn patience_ends(&self) -> Option<Time> {
+    fn patience_ends(&self) -> Option<Time> {
         self.sitters().filter_map(|(_, sitter)| sitter.expected_until).min()
     }
 
-    /// Before the game, when the first absent player loses their seat. During it, when a table
+    /// Before the game, when the first reservation ends. During it, when a table
     /// with nobody present closes.
     fn absence_ends(&self) -> Option<Time> {
         let absences = self.sitters().filter_map(|(_, sitter)| sitter.kept_until);
         match self.deal {
             None => absences.min(),
-            Some(_) if self.audience.players().next().is_none() => absences.max(),
+            Some(_) if !self.is_attended() => absences.max(),
             Some(_) => None,
         }
     }

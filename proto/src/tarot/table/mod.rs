@@ -2,21 +2,26 @@
 //!
 //! `seats` has who comes and goes, `play` the turns, `bots` their moves and hints, `clock` all that
 //! time decides, `narrator` who is told what of a deal, `noise` how much else they can be made to
-//! read, `sheet` the past scores, and `saved` what outlives the process.
+//! read, `sheet` the past scores, `standby` the tickets that have no seat, and `saved` the record
+//! that a table is while it waits.
 
 mod audience;
 mod bots;
 mod clock;
+mod key;
 mod narrator;
 mod noise;
 mod play;
 mod saved;
 mod seats;
 mod sheet;
+mod standby;
 
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
+pub(super) use self::key::TableKey;
+pub(super) use self::saved::{Damage, Heading, Waking};
 pub(super) use self::seats::Role;
 
 use self::audience::Audience;
@@ -25,6 +30,7 @@ use self::noise::Noise;
 use self::play::Turn;
 use self::seats::Sitter;
 use self::sheet::Sheet;
+use self::standby::Standby;
 use super::rules::{Deal, Players, Seat};
 use super::server::{Client, Cost, Out, Refusal, Safety, Saving, Thinking};
 use super::wire::{BySeat, ClientLine, Listing, Name, ServerLine, Setup};
@@ -50,14 +56,28 @@ pub(super) struct Context<'a, 'o> {
     pub out: &'a mut Out<'o>,
 }
 
+/// Why a table would give its room to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Disuse {
+    /// No player is present. It loses nothing by closing.
+    Deserted,
+    /// Nobody has moved for long at a `tarot` table, whose game ends if it closes.
+    Idle,
+}
+
 #[derive(Debug)]
 pub(super) struct Table {
     pub id: Name,
-    /// The address that the table counts against, if any.
+    /// See [`TableKey`].
+    pub namesake: u32,
+    /// The address that the table counts against while it waits, if any.
     pub creator: Option<IpAddr>,
+    /// When a player was last present, as the server counts.
+    pub last_use: u64,
     pub safety: Safety,
     pub setup: Setup,
     sitters: BySeat<Sitter>,
+    standby: Standby,
     /// The seat of whoever created it, until they give it up.
     host: Option<Seat>,
     audience: Audience,
@@ -67,6 +87,8 @@ pub(super) struct Table {
     /// How many deals have started.
     deals: u32,
     turn: Turn,
+    /// How many moves of this deal bots have made for the person of each seat.
+    stand_ins: [u8; Seat::MAX],
     totals: [i32; Seat::MAX],
     sheet: Sheet,
     shuffles: Random,
@@ -74,6 +96,8 @@ pub(super) struct Table {
     bot_seed: u64,
     /// When the table closes if nobody moves.
     idle_at: Time,
+    /// Whether it has stayed open past that moment.
+    is_idle: bool,
     clock_runs: bool,
     closed: bool,
 }
@@ -88,21 +112,26 @@ impl Table {
     ) -> Table {
         Table {
             id,
+            namesake: 0,
             creator,
+            last_use: 0,
             safety: Safety::default(),
             setup,
             sitters: Default::default(),
+            standby: Standby::default(),
             host: Some(Seat::default()),
             audience: Audience::default(),
             noise: Noise::default(),
             deal: None,
             deals: 0,
             turn: Turn::new(Time::ZERO),
+            stand_ins: [0; Seat::MAX],
             totals: [0; Seat::MAX],
             sheet: Sheet::default(),
             shuffles,
             bot_seed: 0,
             idle_at,
+            is_idle: false,
             clock_runs: false,
             closed: false,
         }
@@ -125,6 +154,23 @@ impl Table {
             _ => return self.answer(seat?, line, cx).map(|()| Cost::Free),
         }
         Ok(Cost::Request)
+    }
+
+    pub fn key(&self) -> TableKey {
+        TableKey::new(self.id, self.namesake)
+    }
+
+    /// Whether a player is present.
+    pub fn is_attended(&self) -> bool {
+        self.audience.seats.iter().any(Option::is_some)
+    }
+
+    pub fn disuse(&self) -> Option<Disuse> {
+        if self.is_attended() {
+            self.is_idle.then_some(Disuse::Idle)
+        } else {
+            Some(Disuse::Deserted)
+        }
     }
 
     /// How many seats are taken.

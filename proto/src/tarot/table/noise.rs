@@ -25,7 +25,10 @@ impl Table {
         role: Role,
         config: &ServerConfig,
     ) -> Result<(), Refusal> {
-        let (Role::Newcomer(seat, _) | Role::Returner(seat)) = role else { return Ok(()) };
+        let (Role::Newcomer(seat, _) | Role::Standby(seat, ..) | Role::Returner(seat)) = role
+        else {
+            return Ok(());
+        };
         let paid = self.noise.arrivals[seat.index()].take(now, config.requests, 1);
         paid.then_some(()).ok_or(Refusal::RestlessSeat)
     }

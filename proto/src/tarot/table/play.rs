@@ -6,9 +6,9 @@ use super::bots::Hint;
 use super::{Context, Table, by_seat};
 use crate::engine::{ConnId, Time};
 use crate::tarot::rules::{Action, Deal, Illegal, Layout, Phase, Seat, Settlement};
-use crate::tarot::server::{Out, Refusal, ThoughtId};
+use crate::tarot::server::{Beat, Out, Refusal, ThoughtId};
 use crate::tarot::wire::{Announcement, ClientLine, Kind, ServerLine, SheetRow, Topic};
-use crate::tarot::{FinishedDeal, ServerEvent};
+use crate::tarot::{FinishedDeal, ServerConfig, ServerEvent};
 
 /// The wait for one move, or for everyone's agreement to play again.
 ///
@@ -21,12 +21,21 @@ pub(super) struct Turn {
     /// The seats whose connection has dropped during it.
     pub dropped: [bool; Seat::MAX],
     pub thought: Option<ThoughtId>,
+    /// Set by the first thought of the turn.
+    pub beat: Option<Beat>,
     pub hint: Option<Hint>,
 }
 
 impl Turn {
     pub fn new(since: Time) -> Turn {
-        Turn { since, delegated: false, dropped: [false; Seat::MAX], thought: None, hint: None }
+        Turn {
+            since,
+            delegated: false,
+            dropped: [false; Seat::MAX],
+            thought: None,
+            beat: None,
+            hint: None,
+        }
     }
 }
 
@@ -92,7 +101,7 @@ impl Table {
     /// Every change to the game or its seats ends here, and so is noted for saving.
     pub(super) fn advance(&mut self, cx: &mut Context<'_, '_>) {
         cx.saving.changed(cx.now, cx.id, self);
-        while self.audience.players().next().is_some()
+        while self.is_attended()
             && self.turn.thought.is_none()
             && !self.awaits_person()
             && !self.awaits_return()
@@ -129,18 +138,27 @@ impl Table {
         })
     }
 
+    /// Whether a player could know the hands of this deal, or of one to come.
+    pub(super) fn has_knowable_deals(&self, config: &ServerConfig) -> bool {
+        let mut remaining = (self.deals as usize).saturating_sub(1)..config.deals.len();
+        config.shuffle_seed.is_some() || remaining.any(|at| self.set_deal(at, config).is_some())
+    }
+
+    fn set_deal(&self, index: usize, config: &ServerConfig) -> Option<Layout> {
+        // Someone alone could look at the set deals before playing them with others.
+        let set = config.deals.get(index).filter(|_| self.setup.kind != Kind::Solo);
+        set.copied().filter(|layout| layout.players() == self.setup.players)
+    }
+
     fn start_deal(&mut self, cx: &mut Context<'_, '_>) {
         let (players, earlier) = (self.setup.players, self.deals as usize);
-        // Someone alone could look at the set deals before playing them with others.
-        let set = cx.config.deals.get(earlier).filter(|_| self.setup.kind != Kind::Solo);
-        let layout = match set {
-            Some(&layout) if layout.players() == players => layout,
-            _ => Layout::shuffled(players, &mut self.shuffles),
-        };
+        let layout = self.set_deal(earlier, cx.config);
+        let layout = layout.unwrap_or_else(|| Layout::shuffled(players, &mut self.shuffles));
         let deal = Deal::new(layout, players.dealer(earlier), self.setup.rules);
         self.sitters.iter_mut().flatten().for_each(|sitter| sitter.agreed = false);
         (self.deal, self.deals) = (Some(deal), self.deals.saturating_add(1));
-        (self.turn, self.idle_at) = (Turn::new(cx.now), cx.now + cx.config.idle_table);
+        (self.turn, self.stand_ins) = (Turn::new(cx.now), [0; Seat::MAX]);
+        (self.idle_at, self.is_idle) = (cx.now + cx.config.idle_table, false);
         self.bot_seed = self.shuffles.random();
 
         self.start_or_stop_clock(cx);
@@ -158,7 +176,7 @@ impl Table {
         let deal = self.deal.as_mut().ok_or(Illegal::WrongPhase(Phase::Over))?;
         deal.apply(seat, action)?;
         super::Narrator { audience: &self.audience, out: cx.out }.action(deal, seat, action);
-        self.idle_at = cx.now + cx.config.idle_table;
+        (self.idle_at, self.is_idle) = (cx.now + cx.config.idle_table, false);
         self.bot_seed = self.bot_seed.wrapping_add(1);
         cx.stats.moves += 1;
         if action.phase() == Phase::Poignee {
@@ -185,7 +203,8 @@ impl Table {
     fn finish_deal(&mut self, deal: Deal, cx: &mut Context<'_, '_>) {
         let row = deal.settlement().map(|settled| self.write_on_sheet(&settled, cx));
         let (table, number, nicks) = (self.id, self.deals, self.nicks());
-        let finished = FinishedDeal { table, number, creator: self.creator, nicks, deal };
+        let (creator, stand_ins) = (self.creator, self.stand_ins);
+        let finished = FinishedDeal { table, number, creator, nicks, stand_ins, deal };
         cx.out.emit(ServerEvent::Finished(finished));
         cx.stats.deals += 1;
         self.safety.promised = cx.saving.promise(cx.now, self, self.audience.all(), cx.out);

@@ -6,15 +6,19 @@ use super::{Audience, Context, Narrator, Table, by_seat};
 use crate::engine::{ConnId, Time};
 use crate::tarot::rules::Seat;
 use crate::tarot::server::Refusal;
-use crate::tarot::wire::{BySeat, Closure, Holder, Kind, Name, ServerLine, Ticket, Token};
+use crate::tarot::wire::{BySeat, Closure, Entry, Holder, Kind, Name, ServerLine, Ticket, Token};
 use crate::tarot::{ServerConfig, ServerEvent};
+
+const KNOWABLE_DEALS: &str =
+    "the deals here can be known in advance, as they come from a seed or a file";
 
 /// Whoever has a seat. The table's audience has their connection, if they are present.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sitter {
     pub nick: Name,
     pub token: Option<Token>,
-    /// Set while a person is away.
+    /// Set while a person is away. Before the game, it ends their reservation. During it, the table
+    /// closes and waits once this has passed for everyone.
     pub kept_until: Option<Time>,
     /// Set while they are likely to be dialling again, and no bot is to move for them yet.
     pub expected_until: Option<Time>,
@@ -34,32 +38,42 @@ impl Sitter {
 #[derive(Clone, Copy, Debug)]
 pub(in crate::tarot) enum Role {
     Newcomer(Seat, Name),
+    /// Back with a ticket, after their reservation ran out.
+    Standby(Seat, Name, Token),
     Returner(Seat),
     Watcher,
 }
 
 impl Table {
-    pub fn admit_player(&self, nick: Name) -> Result<Role, Refusal> {
-        let seat = self.free_seat().ok_or(Refusal::TableFull)?;
-        if self.has_nick(&nick) { Err(Refusal::NickTaken) } else { Ok(Role::Newcomer(seat, nick)) }
-    }
-
-    pub fn admit_watcher(&self, config: &ServerConfig) -> Result<Role, Refusal> {
-        let room = self.audience.watchers().len() < config.max_watchers;
-        room.then_some(Role::Watcher).ok_or(Refusal::TooManyWatchers)
-    }
-
-    pub fn admit_returner(&self, token: Token) -> Result<Role, Refusal> {
-        let held = self.sitters().find(|(_, sitter)| sitter.token == Some(token));
-        held.map(|(seat, _)| Role::Returner(seat)).ok_or(Refusal::NoSeat)
+    pub fn admit(&self, entry: &Entry, nick: Name, config: &ServerConfig) -> Result<Role, Refusal> {
+        match *entry {
+            Entry::Create(..) | Entry::Join(_) => {
+                let seat = self.free_seat().ok_or(Refusal::TableFull)?;
+                let is_free = !self.has_nick(&nick);
+                is_free.then_some(Role::Newcomer(seat, nick)).ok_or(Refusal::NickTaken)
+            }
+            Entry::Watch(_) => {
+                let room = self.audience.watchers().len() < config.max_watchers;
+                room.then_some(Role::Watcher).ok_or(Refusal::TooManyWatchers)
+            }
+            Entry::Resume(Ticket { token, .. }) => {
+                let held = self.sitters().find(|(_, sitter)| sitter.token == Some(token));
+                let standby =
+                    || Some(Role::Standby(self.free_seat()?, self.standby.nick_of(token)?, token));
+                held.map(|(seat, _)| Role::Returner(seat)).or_else(standby).ok_or(Refusal::NoSeat)
+            }
+        }
     }
 
     pub fn arrive(&mut self, conn: ConnId, role: Role, cx: &mut Context<'_, '_>) {
         cx.out.send(conn, ServerLine::Table(self.id, self.setup));
         match role {
             Role::Newcomer(seat, nick) => {
-                let token = (self.setup.kind != Kind::Tarot).then(|| Token(cx.secrets.random()));
+                let token = self.is_kept().then(|| self.key().token(cx.secrets.random()));
                 self.sitters[seat.index()] = Some(Sitter::new(nick, token));
+                if let Some(absent) = self.standby.give_way(&nick, self.free_seats()) {
+                    log::info!("{nick} took the seat that {absent} had left before a game");
+                }
                 if self.setup.kind == Kind::Solo {
                     self.seat_bots();
                 }
@@ -67,6 +81,11 @@ impl Table {
                 if token.is_some() {
                     self.safety.promised = cx.saving.promise(cx.now, self, [conn], cx.out);
                 }
+            }
+            Role::Standby(seat, nick, token) => {
+                self.standby.remove(token);
+                self.sitters[seat.index()] = Some(Sitter::new(nick, Some(token)));
+                self.sit_down(conn, seat, cx);
             }
             Role::Returner(seat) => self.sit_down(conn, seat, cx),
             Role::Watcher => {
@@ -76,6 +95,9 @@ impl Table {
             }
         }
         self.catch_up(conn, cx);
+        if self.has_knowable_deals(cx.config) {
+            cx.out.send(conn, ServerLine::Notice(KNOWABLE_DEALS));
+        }
         if !matches!(role, Role::Watcher) {
             self.ask_again(conn, cx.out);
             self.advance(cx);
@@ -129,29 +151,80 @@ impl Table {
         if self.deal.is_some() {
             self.seat_bots();
         }
+        self.seats_freed(cx);
+    }
+
+    pub(super) fn seats_freed(&mut self, cx: &mut Context<'_, '_>) {
         if self.holders().iter().flatten().all(|&holder| holder == Holder::Bot) {
             return self.close(ServerLine::TableClosed(Closure::Empty), cx);
         }
         self.seats_changed(cx);
     }
 
+    /// Before the game, frees the seats that are reserved until `time` at most. Their players stand by.
+    pub(super) fn end_reservations(&mut self, time: Time) {
+        while self.deal.is_none()
+            && let Some((until, seat)) =
+                self.sitters().filter_map(|(seat, it)| Some((it.kept_until?, seat))).min()
+            && until <= time
+        {
+            if let Some(Sitter { nick, token: Some(token), .. }) = self.sitters[seat.index()].take()
+            {
+                self.standby.push(nick, token);
+            }
+            self.host.take_if(|host| *host == seat);
+        }
+    }
+
     pub(super) fn invite_bots(&mut self, cx: &mut Context<'_, '_>) -> Result<(), Refusal> {
         if self.setup.kind != Kind::Casual || self.deal.is_some() {
             return Err(Refusal::NoBots);
+        }
+        // Bots need no seat of their own to play, so those who stand by get theirs back.
+        for (nick, token) in core::mem::take(&mut self.standby).iter() {
+            let Some(seat) = self.free_seat() else { break };
+            self.sitters[seat.index()] =
+                Some(Sitter { kept_until: Some(cx.now), ..Sitter::new(nick, Some(token)) });
         }
         self.seat_bots();
         self.seats_changed(cx);
         Ok(())
     }
 
-    /// Says why to everyone, and sends them back to the lobby.
+    /// Closes a table that is not in use, as its room is needed.
+    pub fn give_way(&mut self, cx: &mut Context<'_, '_>) {
+        if self.is_attended() {
+            log::warn!("there is no room for more tables: ended the idle game at {}", self.id);
+        }
+        let why = if self.is_attended() { Closure::Idle } else { Closure::Empty };
+        self.close(ServerLine::TableClosed(why), cx);
+    }
+
+    /// Says why to everyone, and sends them back to the lobby. Their tickets stay good.
     pub(super) fn close(&mut self, why: ServerLine<'_>, cx: &mut Context<'_, '_>) {
         self.tell(why, cx);
         for conn in self.audience.all() {
             self.withdraw_question(conn, cx);
             cx.leavers.push(conn);
         }
-        (self.audience, self.closed) = (Audience::default(), true);
+        self.empty_seats(Time::MAX);
+        self.end_reservations(Time::MAX);
+        self.closed = true;
+    }
+
+    /// The server stops, and may run again. Nobody has left the table, and nobody is told anything.
+    pub fn adjourn(&mut self, cx: &mut Context<'_, '_>) {
+        self.empty_seats(cx.now + cx.config.regroup);
+        (self.clock_runs, self.closed) = (false, !self.is_kept());
+    }
+
+    /// Forgets every connection. Those who were playing are expected back until `time`.
+    fn empty_seats(&mut self, time: Time) {
+        for (seat, _) in core::mem::take(&mut self.audience).players() {
+            if let Some(sitter) = &mut self.sitters[seat.index()] {
+                (sitter.kept_until, sitter.expected_until) = (Some(time), Some(time));
+            }
+        }
     }
 
     pub(super) fn tell_totals(&self, cx: &mut Context<'_, '_>) {
@@ -176,6 +249,10 @@ impl Table {
 
     pub(super) fn free_seat(&self) -> Option<Seat> {
         self.setup.players.seats().find(|seat| self.sitters[seat.index()].is_none())
+    }
+
+    pub(super) fn free_seats(&self) -> usize {
+        self.setup.players.count() - usize::from(self.seated())
     }
 
     fn sit_down(&mut self, conn: ConnId, seat: Seat, cx: &mut Context<'_, '_>) {
@@ -254,12 +331,14 @@ impl Table {
     }
 
     pub(super) fn holders(&self) -> BySeat<Holder> {
-        by_seat(self.setup.players, |seat| {
-            Some(match (self.audience.conn(seat), self.sitters[seat.index()]?.kept_until) {
-                (Some(_), _) => Holder::Person,
-                (None, Some(_)) => Holder::Away,
-                (None, None) => Holder::Bot,
-            })
+        by_seat(self.setup.players, |seat| self.holder(seat))
+    }
+
+    pub(super) fn holder(&self, seat: Seat) -> Option<Holder> {
+        Some(match (self.audience.conn(seat), self.sitters[seat.index()].as_ref()?.kept_until) {
+            (Some(_), _) => Holder::Person,
+            (None, Some(_)) => Holder::Away,
+            (None, None) => Holder::Bot,
         })
     }
 

@@ -170,7 +170,7 @@ impl FromStr for Ticket {
     }
 }
 
-/// A seat's secret, of 128 bits. It is compared in constant time, and `Debug` hides it.
+/// A seat's secret, of 128 bits, at least 96 of them random. It is compared in constant time, and `Debug` hides it.
 #[derive(Clone, Copy, Eq)]
 pub struct Token(pub(crate) u128);
 

@@ -64,6 +64,11 @@ impl Name {
         Ok(Name(bytes))
     }
 
+    /// The name that [`as_bytes`](Self::as_bytes) gave these.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Name {
+        Name(bytes.iter().copied().collect())
+    }
+
     pub(crate) fn as_bytes(&self) -> &[u8] {
         &self.0
     }

@@ -1,7 +1,6 @@
 //! The lines of a server's saved records, which are made of the protocol's words.
 //!
-//! Every later version must read them: add lines, and change none. Moments are milliseconds since
-//! the Unix epoch.
+//! Every later version must read them: add lines, and change none.
 
 use alloc::vec::Vec;
 use core::net::IpAddr;
@@ -18,15 +17,19 @@ lines! {
         /// The server's whole record: how often it has started.
         "runs" => Runs(count: u32),
 
-        /// The first line of a table's record.
-        "table" => Table(id: Name, creator: Option<IpAddr>, idle_at: u64, setup: Setup),
+        /// The first line of a table's record. Of two tables, the one that was played later has the
+        /// greater `last_use`.
+        "table" => Table(id: Name, creator: Option<IpAddr>, last_use: u64, setup: Setup),
         "seat" => Seat(seat: SavedSeat),
+        "standby" => Standby(nick: Name, token: Token),
         "sheet" => Sheet(row: SheetRow),
         /// One for each place in turn, as it was dealt.
         "hand" => Hand(cards: Cards),
         /// It follows the hands.
         "deal" => Deal(number: u32, dealer: Seat, chien: Cards),
         "move" => Move(answer: ClientLine<'a>),
+        /// How many of those a bot made for the person at a place.
+        "stand_in" => StandIn(place: Seat, moves: u8),
     }
 }
 
@@ -39,8 +42,8 @@ fields! {
         pub total: i32,
         pub agreed: bool,
         pub token: Option<Token>,
-        /// None for a bot, and for a person who was still there.
-        pub kept_until: Option<u64>,
+        /// Format 1 had the moment at which the seat expired.
+        pub unused: Option<u64>,
     }
 }
 

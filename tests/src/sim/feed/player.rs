@@ -137,7 +137,7 @@ impl Actor for Player {
 pub fn check_ending(why: &Ending) {
     let fair = match why {
         Ending::Dismissed(reason, _) => *reason != Reason::Malformed,
-        _ => matches!(why, Ending::Left | Ending::Silent | Ending::Closed(_)),
+        _ => matches!(why, Ending::Left | Ending::Refused | Ending::Silent | Ending::Closed(_)),
     };
     assert!(fair, "an honest replica ended: {why}");
 }

@@ -42,7 +42,8 @@ fn compose(stage: &mut Stage, wall: Duration) -> Bundle {
     let mut tarot = tarot::Server::new(plan.tarot.clone(), dice.seed());
     if plan.has_store {
         restore(&mut registry, wall, disk.stored(Part::Registry));
-        restore(&mut tarot, wall, disk.stored(Part::Tarot));
+        let restore_tables = if plan.fetches { restore_index } else { restore };
+        restore_tables(&mut tarot, wall, disk.stored(Part::Tarot));
     }
     stage.registry.restarted(&registry, durable, &mut stage.counts);
 
@@ -69,6 +70,14 @@ fn chaos(Stage { plan, dice, archive, .. }: &mut Stage) -> feed::Server<Chaos> {
     let (game, world) = server.parts_mut();
     archive.restore(game, world);
     server
+}
+
+fn restore_index(server: &mut tarot::Server, wall: Duration, stored: &Stored) {
+    let mut indexer =
+        server.restore_index(Time::ZERO, wall, stored.format).expect("its own format");
+    for (key, record) in &stored.records {
+        indexer.add(key, record).expect("the server reads what it saved");
+    }
 }
 
 fn restore(machine: &mut impl Restore, wall: Duration, stored: &Stored) {

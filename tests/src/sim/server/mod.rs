@@ -70,17 +70,26 @@ impl Server {
         self.bundle.machine().feed().expect("the bundle has a feed")
     }
 
-    /// Checks that nothing is left of clients who have long been gone.
-    pub fn check_empty(&self, stage: &Stage) {
+    /// Checks that nothing is left of clients who have long been gone, but the tables that wait.
+    pub fn check_empty(&self, stage: &mut Stage) {
         let (registry, tarot) = (self.registry().stats(), self.bundle.machine().tarot());
         let tarot = tarot.expect("the bundle has tables").stats();
         assert_eq!(self.contract.connections(), 0, "connections outlive their clients");
         assert_eq!((tarot.clients, tarot.tables, tarot.thoughts), (0, 0, 0), "tarot leaks");
         assert_eq!((stage.registry.len(), registry.followers), (0, 0), "the registry leaks");
-        for part in [Part::Registry, Part::Tarot] {
-            let records = stage.disk.stored(part).records.keys();
-            let keys: Vec<_> = records.map(|key| key.escape_ascii().to_string()).collect();
-            assert!(keys.len() <= 1, "{part:?} leaves records in its store: {keys:?}");
+        let keys = stage.disk.stored(Part::Registry).records.keys();
+        let keys: Vec<_> = keys.map(|key| key.escape_ascii().to_string()).collect();
+        assert!(keys.len() <= 1, "the registry leaves records in its store: {keys:?}");
+        if stage.plan.has_store {
+            let stored = stage.disk.stored(Part::Tarot);
+            assert_eq!(
+                stored.records.len(),
+                1 + tarot.waiting,
+                "other tables are stored than wait"
+            );
+            if stage.is_durable() {
+                stage.ledger.check_seats(stored, &mut stage.counts);
+            }
         }
         for feed in [self.chaos().stats(), self.tag().stats()] {
             assert_eq!((feed.clients, feed.away, feed.views), (0, 0, 0), "a feed leaks");
@@ -114,6 +123,13 @@ impl Server {
                 think(thought, stage)
                     .into_iter()
                     .for_each(|it| self.answer(at, Command::Tarot(it)));
+            }
+            Event::Tarot(ServerEvent::Fetch(fetch)) => {
+                let record = stage.disk.stored(Part::Tarot).records.get(fetch.key());
+                let answer = fetch.found(record.expect("only a saved table is fetched").clone());
+                let slowest = if stage.dice.one_in(20) { 15_000 } else { 100 };
+                self.answer(now + stage.dice.millis(1..=slowest), Command::Tarot(answer));
+                stage.counts.add("tarot: tables fetched");
             }
             Event::Web(query) => {
                 let at = now + stage.dice.millis(1..=500);

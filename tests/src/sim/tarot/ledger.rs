@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use oudler_proto::engine::Save;
+use oudler_proto::engine::{Save, Stored};
 use oudler_proto::tarot::FinishedDeal;
 use oudler_proto::tarot::rules::{Cards, Deal, parse_records};
 use oudler_proto::tarot::wire::{Name, Token};
@@ -22,6 +22,8 @@ pub struct Ledger {
     /// The words of all that was ever written that are as long as a token.
     saved_tokens: BTreeSet<Vec<u8>>,
     hands: BTreeMap<Vec<u8>, DealId>,
+    /// The seat that the server owes each person, if any.
+    pub owed: BTreeMap<Name, Option<Token>>,
 }
 
 pub struct Ending {
@@ -71,6 +73,17 @@ impl Ledger {
 
     pub fn has_saved(&self, token: Token) -> bool {
         self.saved_tokens.contains(token.to_string().as_bytes())
+    }
+
+    /// Each seat that is owed waits in the store.
+    pub fn check_seats(&self, stored: &Stored, counts: &mut Counts) {
+        let records: Vec<_> =
+            stored.records.values().map(|it| String::from_utf8_lossy(it)).collect();
+        for (nick, token) in &self.owed {
+            let Some(token) = token.map(|token| token.to_string()) else { continue };
+            assert!(records.iter().any(|it| it.contains(&token)), "{nick}'s seat does not wait");
+            counts.add("tarot: seats found waiting in the aftermath");
+        }
     }
 
     /// Notes a hand that a player was dealt. The same one in another deal is a repeated shuffle.

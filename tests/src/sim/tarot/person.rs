@@ -13,6 +13,7 @@ use oudler_proto::tarot::{
 
 use super::witness::Witness;
 use crate::sim::client::{Actor, Out};
+use crate::sim::plan::Mishap;
 use crate::sim::server::Server;
 use crate::sim::stage::{Dice, Phase, Stage};
 
@@ -72,13 +73,16 @@ impl Person {
         use PlayerCommand::{Go, Leave, PlayAgain};
         let Some(player) = &mut self.player else { return };
         log::trace!("{}: {command:?}", self.nick);
-        if let Go(_) | Leave | PlayAgain(false) = command {
+        if let Go(Destination::Entry(Entry::Resume(_))) = command {
+            (self.in_lobby, self.passing_by) = (false, false);
+        } else if let Go(_) | Leave | PlayAgain(false) = command {
             self.renounced = self.claim.take().map(|(ticket, _)| ticket).or(self.renounced);
             self.passing_by = !self.in_lobby;
             self.in_lobby &= command == Leave;
         }
         let events: Vec<_> = player.command(now, command, out).collect();
         events.into_iter().for_each(|event| self.on_event(now, event, stage));
+        self.note_claim(stage);
     }
 
     fn on_line(&mut self, payload: &[u8], stage: &mut Stage) {
@@ -111,8 +115,8 @@ impl Person {
                 let row = self.table().and_then(|table| table.sheet.back().copied());
                 self.claim.iter_mut().for_each(|(_, last)| *last = row);
             }
-            PlayerEvent::Refused(ErrorCode::NoTable, why) if is_seat_safe(stage) => {
-                assert!(self.claim.is_none(), "{} lost their seat: {why}", self.nick);
+            PlayerEvent::Refused(ErrorCode::NoTable, why) if self.is_owed_seat(stage) => {
+                panic!("{} lost their seat: {why}", self.nick);
             }
             PlayerEvent::Refused(code @ (ErrorCode::Syntax | ErrorCode::Illegal), why) => {
                 let expected = code == ErrorCode::Illegal && self.may_be_wrong;
@@ -120,11 +124,30 @@ impl Person {
             }
             PlayerEvent::Refused(ErrorCode::NoTable, _) => self.claim = None,
             PlayerEvent::Left(_) => {
-                (self.claim, self.passing_by) = (self.claim.filter(|_| is_seat_safe(stage)), false);
+                (self.claim, self.passing_by) =
+                    (self.claim.filter(|_| self.is_owed_seat(stage)), false);
             }
             PlayerEvent::Stopped(_) => self.player = None,
             _ => {}
         }
+        self.note_claim(stage);
+    }
+
+    /// Whether nothing in this run so far gives the server a reason to drop the seat that they claim.
+    fn is_owed_seat(&self, stage: &Stage) -> bool {
+        let Some((_, last_result)) = self.claim else { return false };
+        let (config, usual) = (&stage.plan.tarot, ServerConfig::default());
+        // Before the game, a seat goes to whoever needs it once its reservation is over.
+        let stays_reserved = (config.absence, config.max_tables)
+            == (usual.absence, usual.max_tables)
+            && !stage.plan.mishaps.contains(&Mishap::ServerClock);
+        let has_room = config.max_waiting == usual.max_waiting;
+        stage.is_durable() && has_room && (last_result.is_some() || stays_reserved)
+    }
+
+    fn note_claim(&self, stage: &mut Stage) {
+        let owed = self.claim.filter(|_| self.is_owed_seat(stage));
+        stage.ledger.owed.insert(self.nick, owed.map(|(ticket, _)| ticket.token));
     }
 
     /// One who returns to a seat finds each result that they had heard there.
@@ -202,6 +225,9 @@ impl Actor for Person {
             _ if stage.phase == Phase::Rest && self.is_done() => PlayerCommand::Quit,
             _ if stage.phase == Phase::Rest => return,
             _ if self.player.is_none() => return self.launch(stage),
+            0..8 if let Some((ticket, _)) = self.claim.filter(|_| self.in_lobby) => {
+                PlayerCommand::Go(Entry::Resume(ticket).into())
+            }
             _ if self.in_lobby => PlayerCommand::Go(any_destination(stage)),
             0..3 if restless => PlayerCommand::Go(any_destination(stage)),
             3..6 if restless => PlayerCommand::Leave,
@@ -218,11 +244,6 @@ impl Actor for Person {
     fn unsettled(&self, _: &Server, _: &Stage) -> Option<String> {
         self.player.as_ref().map(|player| format!("is stuck: {:?}", player.machine()))
     }
-}
-
-/// Whether nothing in this run so far gives the server a reason to drop a kept seat.
-fn is_seat_safe(stage: &Stage) -> bool {
-    stage.is_durable() && stage.plan.tarot.absence == ServerConfig::default().absence
 }
 
 fn any_destination(stage: &mut Stage) -> Destination {

@@ -3,7 +3,7 @@
 use oudler_runtimes::proto::engine::Printable;
 use oudler_runtimes::proto::tarot::PlayerCommand;
 use oudler_runtimes::proto::tarot::rules::Action;
-use oudler_runtimes::proto::tarot::wire::{Name, Topic};
+use oudler_runtimes::proto::tarot::wire::{Entry, Name, Topic};
 use ratatui::crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEventKind};
 
 use super::lobby::one_word;
@@ -128,7 +128,7 @@ impl App {
                 return self.editor = Some(Editor { purpose, text });
             }
             Purpose::Chat => return self.commands.push(PlayerCommand::Chat(text)),
-            Purpose::Code => Name::id(&one_word(&text)).map(|id| self.go(self.settings.way_to(id))),
+            Purpose::Code => Name::id(&one_word(&text)).map(|id| self.go(Entry::Join(id))),
             Purpose::Nick => one_word(&text).parse().map(|nick| self.rename(nick)),
         };
         if done.is_err() {

@@ -112,7 +112,16 @@ impl App {
         self.remark = Some(lang.refusal(code, text));
         self.lobby.greeting = None;
         match (code, self.lobby.attempt) {
-            (ErrorCode::NoTable, Some(Entry::Resume(_))) => self.settings.ticket = None,
+            (ErrorCode::NoTable, Some(Entry::Resume(ticket))) => {
+                self.settings.tickets.forget(ticket)
+            }
+            // Joining comes first, as a new table may have the id of one that waits.
+            (
+                ErrorCode::NoTable | ErrorCode::TableFull | ErrorCode::NameTaken,
+                Some(Entry::Join(id)),
+            ) if let Some(ticket) = self.settings.tickets.find(id) => {
+                return self.go(Entry::Resume(ticket));
+            }
             // The attempt is kept, to be made again under the new nick.
             (ErrorCode::NameTaken, Some(Entry::Join(_))) => return self.edit(Purpose::Nick),
             (ErrorCode::NameTaken, Some(Entry::Create(..))) => {
@@ -144,7 +153,8 @@ impl App {
 
     pub(super) fn press_in_lobby(&mut self, key: KeyCode) {
         let ids: Vec<_> = self.player().tables().iter().map(|table| table.id).collect();
-        match (key, self.lobby.selected, self.settings.ticket) {
+        let latest = self.settings.tickets.latest_first().next();
+        match (key, self.lobby.selected, latest) {
             (KeyCode::Char('q'), ..) => self.commands.push(PlayerCommand::Quit),
             (KeyCode::Char('n'), ..) | (KeyCode::Enter, None, _) => {
                 (self.lobby.form, self.remark) = (Some(Form::new(&self.settings)), None);
@@ -155,7 +165,7 @@ impl App {
                 self.edit(Purpose::Nick);
             }
             (KeyCode::Char('r'), _, Some(ticket)) => self.go(Entry::Resume(ticket)),
-            (KeyCode::Enter, Some(id), _) => self.go(self.settings.way_to(id)),
+            (KeyCode::Enter, Some(id), _) => self.go(Entry::Join(id)),
             (KeyCode::Char('w'), Some(id), _) => self.go(Entry::Watch(id)),
             (KeyCode::Up, Some(id), _) => self.lobby.selected = Some(cycle(&ids, id, -1)),
             (KeyCode::Down, Some(id), _) => self.lobby.selected = Some(cycle(&ids, id, 1)),

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use oudler_runtimes::proto::engine::{Child, Input, Machine, Outbox, Time};
 use oudler_runtimes::proto::tarot::rules::{Card, Seat};
-use oudler_runtimes::proto::tarot::wire::{Entry, Kind, Name, Setup, Ticket};
+use oudler_runtimes::proto::tarot::wire::{Entry, Kind, Name, Setup};
 use oudler_runtimes::proto::tarot::{DealView, Player, PlayerCommand, Stop, TableView};
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
@@ -24,6 +24,7 @@ pub use self::lobby::{Field, Form, Lobby};
 pub use self::pace::Pace;
 
 use self::pace::Pacer;
+use super::ticket::Tickets;
 use super::words::{Lang, signed};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -38,8 +39,7 @@ pub struct Settings {
     pub setup: Setup,
     /// The server as the user gave it. There is none for someone who plays alone.
     pub server: Option<String>,
-    /// The way back to a seat that may still be kept.
-    pub ticket: Option<Ticket>,
+    pub tickets: Tickets,
 }
 
 impl Settings {
@@ -47,12 +47,6 @@ impl Settings {
     pub fn local_table(&self, setup: Setup) -> Entry {
         let id = Name::id("local").expect("a plain word is an id");
         Entry::Create(id, Setup { kind: Kind::Casual, private: true, ..setup })
-    }
-
-    /// Joins a table, or returns to it.
-    pub fn way_to(&self, id: Name) -> Entry {
-        let kept = self.ticket.filter(|ticket| ticket.table.matches(&id));
-        kept.map_or(Entry::Join(id), Entry::Resume)
     }
 }
 
@@ -62,8 +56,8 @@ pub enum Report {
     Changed,
     /// A move is due from a user who may be looking elsewhere.
     Bell,
-    /// Keep this for the next run.
-    Ticket(Option<Ticket>),
+    /// Keep these for the next run.
+    Tickets(Tickets),
     Stopped(Stop),
 }
 
@@ -87,13 +81,15 @@ pub struct App {
     player: Child<Player>,
     pacer: Pacer,
     /// Who played the latest card that was shown.
+    /// The last notice at this table, which the server repeats at each return.
+    last_notice: String,
     last_player: Option<Seat>,
     /// The card to play once a poignée has been declined.
     after_poignee: Option<Card>,
     commands: Vec<PlayerCommand>,
     /// What the last frame had to click on.
     targets: Vec<(Rect, Target)>,
-    stored_ticket: Option<Ticket>,
+    stored_tickets: Tickets,
     awaits_drawing: bool,
     /// When the user last did anything.
     last_seen: Time,
@@ -115,11 +111,12 @@ impl App {
             last_leader: None,
             player: Child::new(player),
             pacer: Pacer::default(),
+            last_notice: String::new(),
             last_player: None,
             after_poignee: None,
             commands: Vec::new(),
             targets: Vec::new(),
-            stored_ticket: settings.ticket,
+            stored_tickets: settings.tickets.clone(),
             awaits_drawing: false,
             last_seen: Time::ZERO,
             now: Time::ZERO,
@@ -201,9 +198,9 @@ impl App {
             let (command, now) = (self.commands.remove(0), self.now);
             self.player.with(out, |player, out| player.command(now, command, out));
         }
-        if std::mem::replace(&mut self.stored_ticket, self.settings.ticket) != self.settings.ticket
-        {
-            out.emit(Report::Ticket(self.settings.ticket));
+        if self.stored_tickets != self.settings.tickets {
+            self.stored_tickets.clone_from(&self.settings.tickets);
+            out.emit(Report::Tickets(self.stored_tickets.clone()));
         }
         if !std::mem::replace(&mut self.awaits_drawing, true) {
             out.emit(Report::Changed);

@@ -2,7 +2,7 @@
 
 use oudler_runtimes::proto::engine::Outbox;
 use oudler_runtimes::proto::tarot::rules::Players;
-use oudler_runtimes::proto::tarot::wire::{Announcement, Holder};
+use oudler_runtimes::proto::tarot::wire::{Announcement, Holder, Kind};
 use oudler_runtimes::proto::tarot::{
     Change, DealView, Departure, PlayerCommand, PlayerEvent, TableView,
 };
@@ -41,14 +41,17 @@ impl App {
                 ));
             }
             PlayerEvent::Notice(text) => {
-                self.announce(say!(lang, "Server: {text}", "Serveur : {text}"));
+                let notice = say!(lang, "Server: {text}", "Serveur : {text}");
+                if self.table.is_none() {
+                    self.remark = Some(notice);
+                } else if std::mem::replace(&mut self.last_notice, text) != self.last_notice {
+                    self.journal.note(notice.clone());
+                    self.remark.get_or_insert(notice);
+                }
             }
             PlayerEvent::Refused(code, text) => self.refused(code, &text),
             PlayerEvent::Left(why) => {
                 self.choice = None;
-                if !matches!(why, Departure::Chosen | Departure::TimedOut) {
-                    self.forget_seat();
-                }
                 if why == Departure::Chosen {
                     self.pacer.hurry();
                     self.pacer.acknowledge();
@@ -83,13 +86,14 @@ impl App {
         let Some(table) = self.player().table().cloned() else { return };
         let lang = self.settings.lang;
         if self.table.as_ref().is_none_or(|shown| shown.id != table.id) {
-            self.journal = Journal::default();
+            (self.journal, self.last_notice) = Default::default();
             self.journal.note(lang.pick("Press ? for help.", "Tapez ? pour l'aide.").into());
             self.table = Some(table.clone());
             table.deal.iter().for_each(|deal| self.recall(deal));
         }
-        if let Some(ticket) = self.player().ticket().filter(|ticket| ticket.table == table.id) {
-            self.settings.ticket = Some(ticket);
+        let has_ticket = table.seat.is_some() && table.setup.kind != Kind::Tarot;
+        if let Some(ticket) = self.player().ticket().filter(|_| has_ticket) {
+            self.settings.tickets.keep(ticket);
         }
         if self.is_local() && table.deal.is_none() {
             self.commands.push(PlayerCommand::Bots);
@@ -118,8 +122,9 @@ impl App {
 
     /// Forgets the ticket, if it is for the table that is shown.
     pub(super) fn forget_seat(&mut self) {
-        let id = self.table.as_ref().map(|table| table.id);
-        self.settings.ticket.take_if(|ticket| Some(ticket.table) == id);
+        let id = self.table.as_ref().filter(|it| it.setup.kind != Kind::Tarot).map(|it| it.id);
+        let ticket = self.player().ticket().filter(|ticket| Some(ticket.table) == id);
+        ticket.into_iter().for_each(|ticket| self.settings.tickets.forget(ticket));
     }
 
     fn show_change(&mut self, change: Change, deal: &DealView) {

@@ -17,9 +17,15 @@ impl Page<'_, '_> {
         self.header(header, &title, format!("{} ", app.settings.nick).into());
         self.put(Block::new().style(FELT), body);
         let [_, list, notes] = rows(body.inner(Margin::new(1, 0)), 1, 3);
-        let kept = app.settings.ticket.map(|ticket| clip(ticket.table.as_str(), 24));
-        let kept = kept.map(|id| {
-            say!(lang, "r returns to your seat at {id}.", "r vous rend votre place à {id}.")
+        let mut ids = app.settings.tickets.latest_first().map(|it| it.table.to_string());
+        let kept = ids.next().map(|latest| {
+            let (id, others) = (clip(&latest, 24), ids.collect::<Vec<_>>().join(" "));
+            let back =
+                say!(lang, "r returns to your seat at {id}.", "r vous rend votre place à {id}.");
+            match clip(&others, 24) {
+                _ if others.is_empty() => back,
+                ids => say!(lang, "{back} Others, by c: {ids}", "{back} Autres, par c : {ids}"),
+            }
         });
         self.put(
             Line::from(app.remark.as_deref().unwrap_or("")).fg(GOLD).centered(),

@@ -19,7 +19,7 @@ pub fn run(options: &Options) {
         ("a move at `solo` tables, with cheap bots", TABLES, |size| tables::moves(size, "solo")),
         ("a line of chat at saved tables", TABLES, tables::chat),
         ("a turn clock that runs out with all the others", TABLES, tables::clocks),
-        ("a table whose seats expire with all the others", TABLES, tables::absences),
+        ("a table that closes to wait with all the others", TABLES, tables::absences),
         ("a table restored", TABLES, tables::restore),
         ("a player who joins with all the others", TABLES, crowds::joins),
         ("a player who drops with all the others", TABLES, |size| crowds::drops(size, "casual")),

@@ -44,7 +44,7 @@ pub fn absences(tables: usize) -> anyhow::Result<Sample> {
     club.reset();
     club.rig.run_for(ServerConfig::default().absence);
     let sample = club.sample(tables);
-    ensure!(club.disk.borrow().stored.records.len() == 1, "a closed table is still stored");
+    ensure!(club.rig.engine.machine().stats().waiting == tables, "some tables do not wait");
     Ok(sample)
 }
 
@@ -54,6 +54,6 @@ pub fn restore(tables: usize) -> anyhow::Result<Sample> {
     club.reset();
     let mut server = server();
     let cpu = own_cpu(|| Ok(server.restore(Time::ZERO, WALL, &club.disk.borrow().stored)?))?;
-    ensure!(server.tables() == tables, "{} tables came back", server.tables());
+    ensure!(server.stats().waiting == tables, "{} tables came back", server.stats().waiting);
     Ok(Sample::new(cpu, tables as u64))
 }
