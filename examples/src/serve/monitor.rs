@@ -2,6 +2,7 @@
 
 use oudler_runtimes::Control;
 use oudler_runtimes::proto::bundle::{Bundle, Command};
+use oudler_runtimes::proto::engine::{ConnectionCaps, Trust};
 use oudler_runtimes::proto::web::{Answer, Asset, Config, Query, Response, Server, Status};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::ConstCounter;
@@ -29,8 +30,10 @@ macro_rules! export {
     };
 }
 
-pub fn machine() -> Server {
-    Server::new(Config { assets: vec![HEALTH], ..Config::default() })
+pub fn machine(trust: &Trust) -> Server {
+    let connections = ConnectionCaps { trust: trust.clone(), ..ConnectionCaps::default() };
+    let (assets, proxies) = (vec![HEALTH], Trust::NONE);
+    Server::new(Config { assets, connections, proxies, ..Config::default() })
 }
 
 pub fn answer(query: &Query, control: &mut Control<'_, Bundle>) {

@@ -27,7 +27,7 @@ impl Options {
             tarot: tarot.transpose()?,
             feed: feed.transpose()?,
             web: self.runs(Part::Web).then(|| web::machine(&self.web, shared, &upgrades)),
-            monitor: self.metrics.map(|_| monitor::machine()),
+            monitor: self.metrics.map(|_| monitor::machine(&shared.trust)),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::net::{Shutdown, TcpStream};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use jiff::fmt::rfc2822::DateTimeParser;
 
@@ -41,4 +41,13 @@ fn each_answer_has_the_date() {
         let date = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64);
         assert!(before <= date && date <= SystemTime::now() + Duration::from_secs(60), "{answer}");
     }
+}
+
+#[test]
+fn the_metrics_port_holds_whoever_is_not_trusted_to_a_rate() {
+    let server = Server::start(&["--metrics=0", "--trust=none"]);
+    let start = Instant::now();
+    assert_eq!(ask(&server, "metrics", &["/missing"; 300]).len(), 300);
+    // 200 come at once, and 100 each second. A slow machine can only make that longer.
+    assert!(start.elapsed() >= Duration::from_millis(900));
 }
