@@ -250,3 +250,16 @@ fn a_quota_of_games_alone_keeps_the_operators_quota_of_subscribers() {
         assert!(entry.starts_with(b"ENTRY:1\t"));
     }
 }
+
+/// Every later version must open this file, so it is never made again.
+#[test]
+fn a_store_of_the_third_format_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = include_bytes!("state/format-3/ogc.redb");
+    std::fs::write(folder.path().join("ogc.redb"), store).unwrap();
+    let (_server, at) = registry(&["--state", folder.path().to_str().unwrap()]);
+    let games = list(&at, &["Friday"]);
+    let row = |game: &Value| json!([game["id"], game["name"], game["origin"]]);
+    let expected = [json!([2, "proven", "proven"]), json!([1, "plain", "plain"])];
+    assert_eq!(Vec::from_iter(games.iter().map(row)), expected);
+}

@@ -26,7 +26,9 @@ fn isolated(test: &str, body: impl FnOnce(&Path)) {
     let script =
         "ip link set lo up; for file in *; do mount --bind $file /etc/$file; done; exec \"$@\"";
     let mut again = Command::new("unshare");
-    again.args(["--net", "--mount", "sh", "-ec", script, "sh"]).arg(env::current_exe().unwrap());
+    // Whatever a test that hangs has started ends with it.
+    again.args(["--net", "--mount", "--pid", "--kill-child"]);
+    again.args(["sh", "-ec", script, "sh"]).arg(env::current_exe().unwrap());
     again.args(["--ignored", "--exact", &format!("ogc_names::{test}")]);
     again.current_dir(&folder).env(HOSTS, folder.path().join("hosts"));
     assert!(Running::spawn(&mut again).wait().success().contains("1 passed"));

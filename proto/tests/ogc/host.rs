@@ -24,6 +24,22 @@ fn a_game_stays_listed_until_its_host_stops() {
 }
 
 #[test]
+fn a_registry_that_was_paused_keeps_the_games_of_living_hosts() {
+    let mut net = Net::new(1);
+    let server = net.registry(RegistryConfig::default());
+    let [living, dead] = [(); 2].map(|()| net.host(&[server.addr]));
+    for host in [living, dead] {
+        net.announce(host, 5000, chess(0));
+        net.run_for(SECOND);
+    }
+    net.crash_host(dead);
+    let later = net.clock(server.host) + 600 * MINUTE;
+    net.set_clock(server.host, later);
+    net.run_for(91 * SECOND);
+    assert_eq!(Vec::from_iter(net.listed(server).iter().map(|it| it.id)), [1]);
+}
+
+#[test]
 fn the_id_outlasts_a_change_of_nat_port() {
     let mut net = Net::new(1);
     let server = net.registry(RegistryConfig::default());

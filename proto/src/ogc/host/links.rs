@@ -93,12 +93,18 @@ impl Links {
     pub fn twin(
         &self,
         own: (LinkId, SocketAddr),
-        all: impl Iterator<Item = (LinkId, SocketAddr)> + Clone,
+        all: impl Iterator<Item = (LinkId, SocketAddr)>,
     ) -> Option<SocketAddr> {
-        let mut others = all.filter(|(_, addr)| addr.is_ipv4() != own.1.is_ipv4());
-        let same = others.clone().find(|&(id, _)| self.all[id].epoch == self.all[own.0].epoch);
-        let alike = || others.find(|(_, addr)| is_private(addr.ip()) == is_private(own.1.ip()));
-        same.or_else(alike).map(|(_, addr)| addr)
+        let (own_link, own_ip) = (&self.all[own.0], own.1.ip());
+        let rank = |(id, addr): (LinkId, SocketAddr)| {
+            // Any registry could claim another's epoch, so a name counts for more.
+            let Link { registry, epoch, .. } = self.all[id];
+            let is_alike = is_private(addr.ip()) == is_private(own_ip);
+            let ties = [registry == own_link.registry, epoch == own_link.epoch, is_alike];
+            Some((ties.iter().position(|&tie| tie)?, addr))
+        };
+        let others = all.filter(|(_, addr)| addr.is_ipv4() != own_ip.is_ipv4());
+        others.filter_map(rank).min_by_key(|&(rank, _)| rank).map(|(_, addr)| addr)
     }
 
     fn drop_if_unused(&mut self, id: LinkId) {

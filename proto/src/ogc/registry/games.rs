@@ -3,6 +3,7 @@
 use core::fmt;
 use core::hash::Hasher;
 use core::net::{IpAddr, SocketAddr};
+use core::time::Duration;
 
 use rand::RngExt;
 use siphasher::sip::SipHasher13;
@@ -20,6 +21,8 @@ use crate::ogc::wire::extended::Nonce;
 use crate::ogc::{Address, Field, Game, Listing, Origin, Refusal, RegistryConfig, twin};
 
 const LONGEST_HOST_NAME: usize = 253;
+/// A timer that is later than this shows that the process did not run.
+const PAUSE: Duration = Duration::from_secs(5);
 /// The most games on one port that are read in search of a twin, so that a search stays cheap.
 const TWINS_TRIED: usize = 4;
 /// How often refusals can have all the games of one address probed.
@@ -37,6 +40,8 @@ pub(super) struct Games {
     pub roll_call: RollCall,
     addresses: Addresses,
     full_roll_calls: Ledger<Group>,
+    /// After a pause, the time by which each living host has had a turn to speak.
+    deaf_until: Time,
     /// For plain hosts, then for proven ones, so that a forger uses up nothing of theirs.
     tallies: [Tally; 2],
     births: [Ledger<IpAddr>; 2],
@@ -67,6 +72,7 @@ impl Games {
             roll_call: RollCall::new(hasher.clone()),
             addresses: Addresses::new(hasher.clone()),
             full_roll_calls: Ledger::new(&hasher),
+            deaf_until: Time::ZERO,
             tallies: [&config.plain, &config.proven].map(|it| Tally::new(it.games, &hasher)),
             births: [Ledger::new(&hasher), Ledger::new(&hasher)],
             cleaned: Game::default(),
@@ -252,10 +258,22 @@ impl Games {
         self.tallies[origin as usize].total()
     }
 
-    /// Removes one game whose time is up, and says whether there was one.
-    pub fn expire_one(&mut self, now: Time, config: &RegistryConfig) -> bool {
-        let due = self.expiry.first().filter(|&(at, _)| at <= now);
-        due.map(|(_, slot)| self.remove(now, config, slot)).is_some()
+    /// Deals with one game whose time is up, if there is one, and says whether it was removed.
+    ///
+    /// A registry that was paused has missed heartbeats. So, as after a restart, the proven games
+    /// that come due before their hosts can be heard get one more life.
+    pub fn expire_one(&mut self, now: Time, config: &RegistryConfig) -> Option<bool> {
+        let (at, slot) = self.expiry.first().filter(|&(at, _)| at <= now)?;
+        if now - at > PAUSE {
+            self.deaf_until = now + config.proven.game_life / 3;
+        }
+        let is_spared = at < self.deaf_until && self.store.slot(slot).origin == Origin::Proven;
+        if is_spared {
+            self.expiry.renew(slot, Origin::Proven as usize, now + config.proven.game_life);
+        } else {
+            self.remove(now, config, slot);
+        }
+        Some(!is_spared)
     }
 
     pub fn deadline(&self) -> Option<Time> {

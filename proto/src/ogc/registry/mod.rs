@@ -3,6 +3,7 @@
 //! `requests` reads datagrams, and `games` decides what is listed. `store` keeps the games in
 //! order of last change, so a browser is only a position in that order: `subscribers` walks it
 //! for plain ones, and `followers` for proven ones. `saving` writes what `unsaved` has noted.
+//! `roll_call` finds the games of dead hosts, among those that `addresses` has at a wanted port.
 
 mod addresses;
 mod audience;
@@ -214,10 +215,8 @@ impl Registry {
         self.shares = Shares::of(&self.config);
         let removals = self.config.work_per_turn.max(1).saturating_mul(2);
         for _ in 0..removals {
-            if !self.games.expire_one(now, &self.config) {
-                break;
-            }
-            self.stats.expired += 1;
+            let Some(is_removed) = self.games.expire_one(now, &self.config) else { break };
+            self.stats.expired += u64::from(is_removed);
             out.progressed();
         }
         self.call_roll(now, out);

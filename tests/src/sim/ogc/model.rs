@@ -19,12 +19,16 @@ const LAST_SECOND: Duration = Duration::from_secs(1);
 const ROUNDING: Duration = Duration::from_millis(2);
 /// The least silence for which a game is dropped, once another wants its port or its quota.
 const ROLL_CALL: Duration = Duration::from_millis(3500);
+/// An expiry that is later than this shows that the registry was paused.
+const PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Model {
     config: RegistryConfig,
     now: Time,
     /// When the last process ended, and whether it stopped cleanly.
     death: (Time, bool),
+    /// After a pause, the time until which a proven game that comes due may get another life.
+    deaf_until: Time,
     /// In order of last change.
     rows: Vec<Row>,
     /// Each state that each id has had, in any process.
@@ -43,7 +47,8 @@ struct Row {
     owner: Owner,
     revision: u32,
     listing: Listing,
-    /// The earliest and the latest that it may expire. They differ after a restart or a roll call.
+    /// The earliest and the latest that it may expire. They differ after a restart, a pause or a roll
+    /// call.
     expires: (Time, Time),
 }
 
@@ -62,6 +67,7 @@ impl Model {
             config,
             now: Time::ZERO,
             death: (Time::ZERO, true),
+            deaf_until: Time::ZERO,
             rows: Vec::new(),
             past: BTreeMap::new(),
             touched: BTreeMap::new(),
@@ -112,6 +118,9 @@ impl Model {
                 changed |= outcome.unwrap_or(false);
                 counts.add(if refused { "ogc: games refused" } else { "ogc: games announced" });
             }
+        }
+        if input == Some(Input::Timer) {
+            self.allow_for_pause();
         }
         if stats.expired > before.expired {
             let listed: BTreeSet<_> = real.games(SERVER).map(|listing| listing.id).collect();
@@ -173,6 +182,7 @@ impl Model {
         }
         self.touched.clear();
         self.births.clear();
+        self.deaf_until = Time::ZERO;
         self.sent.restart(durable);
         (self.now, self.stats) = (Time::ZERO, real.stats());
     }
@@ -278,6 +288,20 @@ impl Model {
                     && near(site_block) < allowance.games.per_site
                     && births.take(self.now, allowance.new_games, 1)));
         if admitted { Ok(()) } else { Err(Refused) }
+    }
+
+    fn allow_for_pause(&mut self) {
+        let (now, life) = (self.now, self.config.proven.game_life);
+        let is_proven = |row: &Row| row.listing.origin == Origin::Proven;
+        let due = |row: &Row| if is_proven(row) { row.expires.1 } else { row.expires.0 };
+        if self.rows.iter().any(|row| now - due(row) > PAUSE) {
+            self.deaf_until = now + life / 3;
+        }
+        for row in self.rows.iter_mut().filter(|row| is_proven(row)) {
+            if row.expires.1 <= now && row.expires.1 < self.deaf_until {
+                row.expires.1 = now + life;
+            }
+        }
     }
 
     /// Lets the proven games of an address, or of one of its ports, end unless they are heard soon.
