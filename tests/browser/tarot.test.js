@@ -153,6 +153,17 @@ test("a game played meanwhile does not cost the way back to an earlier table", a
   assert.deepEqual([later.url(), await cardsIn(later, "#hand")], [link, hand]);
 });
 
+test("a table where nobody moves says that it waits, and is offered again", async (t) => {
+  const { open } = await site(t, ...SEED, "--set", "tarot.idle_table=3s");
+  const page = await open("tarot#solo");
+  await question(page);
+  const hand = await cardsIn(page, "#hand");
+  await page.getByText("Your seat and the scores are kept").waitFor();
+  await press(page, "Return to your seat");
+  await question(page);
+  assert.deepEqual(await cardsIn(page, "#hand"), hand);
+});
+
 test("a pasted name and a double click keep the way back, and a watcher cannot pose as a player", async (t) => {
   const { open, ports } = await site(t, ...SEED);
   const network = await relay(t, ports.web);
