@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::net::{Shutdown, TcpStream};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use jiff::fmt::rfc2822::DateTimeParser;
 
@@ -44,10 +44,9 @@ fn each_answer_has_the_date() {
 }
 
 #[test]
-fn the_metrics_port_holds_whoever_is_not_trusted_to_a_rate() {
-    let server = Server::start(&["--metrics=0", "--trust=none"]);
-    let start = Instant::now();
-    assert_eq!(ask(&server, "metrics", &["/missing"; 300]).len(), 300);
-    // 200 come at once, and 100 each second. A slow machine can only make that longer.
-    assert!(start.elapsed() >= Duration::from_millis(900));
+fn the_metrics_port_takes_nobody_for_a_proxy() {
+    let server = Server::start(&["--metrics=0"]);
+    let mut stream = TcpStream::connect(server.addr("metrics")).unwrap();
+    stream.write_all(b"GET /health HTTP/1.0\r\nX-Forwarded-For: nonsense\r\n\r\n").unwrap();
+    assert!(io::read_to_string(stream).unwrap().starts_with("HTTP/1.1 200"));
 }
