@@ -1,6 +1,8 @@
 //! All the non-blocking I/O, written once. A runtime adds only the waiting, as a [`Reactor`].
 
 mod clock;
+#[cfg(target_os = "linux")]
+mod neighbours;
 pub(crate) mod open;
 mod port;
 mod read;
@@ -17,6 +19,14 @@ use socket2::Socket;
 pub(crate) use sockets::Role;
 #[cfg(any(feature = "mio", feature = "smol", feature = "async-io"))]
 pub(crate) use turn::{Loop, Next};
+
+/// Only Linux charges a socket for the datagrams that wait for ARP.
+#[cfg(not(target_os = "linux"))]
+mod neighbours {
+    pub(super) fn any_is_unresolved() -> std::io::Result<bool> {
+        Ok(false)
+    }
+}
 
 /// On Linux a short read or write proves that the next would block, which saves that call.
 const SHORT_IO_MEANS_BLOCKED: bool = cfg!(target_os = "linux");

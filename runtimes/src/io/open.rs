@@ -33,9 +33,6 @@ pub(crate) fn datagram_port(addr: SocketAddr, service: Service) -> io::Result<(S
 
 /// A datagram socket on the address of `old`. On Linux, all that arrives from now on comes to it.
 pub(super) fn successor(old: &Socket, service: Service) -> io::Result<(Socket, Port)> {
-    if !cfg!(target_os = "linux") {
-        return Err(io::ErrorKind::Unsupported.into());
-    }
     let addr = local_addr(old)?;
     let socket = new(addr, Type::DGRAM)?;
     // Only for this moment, or another program could take the port as well.

@@ -14,7 +14,7 @@ use socket2::Socket;
 const SLOT_BYTES: usize = (64 << 10) + 64;
 /// How many datagrams wait while the socket's own buffer is full. Any more are dropped.
 const MAX_DEFERRED: usize = 16_384;
-/// A full socket that takes nothing for this long is not merely waiting for its link.
+/// A full socket that takes nothing for this long may be clogged by peers that have left.
 const CLOGGED_AFTER: Duration = Duration::from_millis(10);
 
 pub(crate) struct Port {
@@ -102,7 +102,7 @@ impl Port {
         !self.deferred.is_empty()
     }
 
-    /// Sends what it can of those that wait, and returns whether the socket has become clogged.
+    /// Sends what it can of those that wait, and returns whether the socket seems clogged.
     pub fn retry(&mut self, now: Time, socket: &Socket) -> bool {
         let mut deferred = std::mem::take(&mut self.deferred);
         let mut left = deferred.iter().map(|(route, payload)| (*route, &**payload));

@@ -12,7 +12,7 @@ use socket2::Socket;
 
 use super::port::Port;
 use super::resolver::Resolver;
-use super::{Direction, Reactor, SHORT_IO_MEANS_BLOCKED, Token, open};
+use super::{Direction, Reactor, SHORT_IO_MEANS_BLOCKED, Token, neighbours, open};
 
 pub(crate) enum Role {
     Listener { service: Service, framing: Framing },
@@ -129,6 +129,10 @@ impl<R: Reactor> Sockets<R> {
     /// Linux charges a socket for the datagrams that wait for ARP, for three seconds. So a few
     /// peers that have left the LAN fill its buffer, and only a new socket can reach the others.
     fn replace_port(&mut self, index: usize) -> io::Result<()> {
+        // Behind a slow link, a new socket would only overflow the link's queue.
+        if !neighbours::any_is_unresolved()? {
+            return Ok(());
+        }
         let old = self.ports[index];
         let Entry { watched, role: Role::Port(port), .. } = &self.entries[old] else {
             return Ok(());
