@@ -1,7 +1,7 @@
 //! Linux's fast path: many datagrams in one system call, each with its own source address, and
 //! runs to one peer as one segmented message (GSO).
 //!
-//! This is the project's only unsafe code. The safe wrappers of `sendmmsg` have no control
+//! This is the libraries' only unsafe code. The safe wrappers of `sendmmsg` have no control
 //! messages for each datagram, which would cost a wildcard socket one call for each.
 
 #![allow(unsafe_code)]
