@@ -49,6 +49,16 @@ fn a_clock_runs_on_from_where_it_is_set_and_a_machine_never_sees_it_go_back() {
 }
 
 #[test]
+fn a_machine_that_has_run_before_counts_on_from_its_own_time() {
+    let mut earlier = Engine::new(Probe::default());
+    earlier.with(seconds(100).into(), |_, _, _| {});
+    let mut world = World::new(1);
+    let host = world.add([10, 0, 0, 1].into(), earlier);
+    world.run_for(seconds(5));
+    assert_eq!(world.with(host, |_, now, _| now - Time::ZERO), seconds(105));
+}
+
+#[test]
 fn the_tap_sees_a_datagram_that_is_lost() {
     let (mut world, [server, client]) = pair();
     let (addr, tapped) = (world.bind(server, 4000, Service::MAIN), Rc::new(Cell::new(None)));

@@ -82,16 +82,18 @@ impl World {
         self.fabric.names.insert(host.to_ascii_lowercase(), ips.into());
     }
 
-    /// Starts an engine at `ip`, which other hosts may share.
+    /// Starts an engine at `ip`, which other hosts may share. If its time is ahead of the world's,
+    /// the host's [clock](Self::clock) counts on from there.
     pub fn add<M: Machine + 'static>(&mut self, ip: IpAddr, engine: Engine<M>) -> Host<M> {
         let index = self.hosts.len();
         let (ports, ends, traffic) = (BTreeMap::new(), ConnMap::new(), Traffic::default());
         self.fabric.interfaces.push(Interface { ip, ports, ends, traffic, reachable: true });
+        let clocks = (self.now(), self.now().max(engine.now()));
         let process = Box::new(Running { engine, events: Vec::new() });
         self.hosts.push(Slot {
             process,
             next_turn: None,
-            clocks: (Time::ZERO, Time::ZERO),
+            clocks,
             crashed: false,
             reading: true,
             readable: BTreeSet::new(),
