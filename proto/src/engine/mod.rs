@@ -72,6 +72,8 @@ pub use config::{EngineConfig, Limits};
 pub use driver::Engine;
 pub use encode::{Encode, EncodeWith};
 #[cfg(feature = "web")]
+pub(crate) use framing::MAX_HEADERS;
+#[cfg(feature = "web")]
 pub use framing::{BadUrl, Payload};
 pub use framing::{Endpoint, Framing};
 pub use gate::{ConnectionCaps, Gate, Refusal};

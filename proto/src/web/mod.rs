@@ -41,5 +41,3 @@ use crate::engine::Framing;
 pub const PORT: u16 = 4243;
 /// How the listener frames its connections.
 pub const FRAMING: Framing = Framing::Http;
-
-pub(crate) const MAX_HEADERS: usize = 64;

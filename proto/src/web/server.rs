@@ -9,10 +9,10 @@ use super::request::Request;
 use super::response::{DateHeader, ResponseOptions};
 use super::routes::{Action, Routes};
 use super::visitors::{State, Visitor, Visitors};
-use super::{Answer, Config, MAX_HEADERS, Query, Response, Status};
+use super::{Answer, Config, Query, Response, Status};
 use crate::engine::{
-    CloseReason, ConnId, ConnectionCaps, Encode, Framing, Input, Limits, Machine, Outbox,
-    Printable, Time, Timers,
+    CloseReason, ConnId, ConnectionCaps, Encode, Framing, Input, Limits, MAX_HEADERS, Machine,
+    Outbox, Printable, Time, Timers,
 };
 
 /// With this much unread, a connection's next request waits, and the bytes count for its address.

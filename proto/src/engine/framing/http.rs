@@ -2,9 +2,8 @@
 
 use httparse::{Error, Request, Status};
 
-use super::{Content, Frame};
+use super::{Content, Frame, MAX_HEADERS};
 use crate::engine::CloseReason;
-use crate::web::MAX_HEADERS;
 
 /// The head that `input` starts with, once it is whole.
 pub(super) fn decode(input: &[u8], max: usize) -> Result<Option<Frame<'_>>, CloseReason> {

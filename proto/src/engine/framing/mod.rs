@@ -20,6 +20,9 @@ use websocket::WebSocket;
 
 use super::CloseReason;
 
+/// The most header lines in the head of an HTTP request or answer.
+pub(crate) const MAX_HEADERS: usize = 64;
+
 /// How a stream marks its messages. It belongs to the connection: a machine never sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

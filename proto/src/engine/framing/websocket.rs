@@ -15,9 +15,8 @@ use tungstenite::protocol::frame::FrameHeader;
 use tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
 
 use super::endpoint::Target;
-use super::{Content, Frame, Payload};
+use super::{Content, Frame, MAX_HEADERS, Payload};
 use crate::engine::{CloseReason, Random};
-use crate::web::MAX_HEADERS;
 
 const MAX_CONTROL_PAYLOAD: usize = 125;
 const MAX_WELCOME: usize = 8 << 10;
