@@ -51,7 +51,7 @@ pub fn run() -> anyhow::Result<()> {
         Some(Event::Tarot(event)) => workers.handle(event),
         Some(Event::Feed(_)) => {}
         Some(Event::Web(query)) => answer(&query, control),
-        Some(Event::Monitor(query)) => monitor::answer(&query, control),
+        Some(Event::Monitor(query)) => monitor::answer(&query, &writers, control),
         Some(Event::ReadWallClock) => control.command(web::wall_clock()),
     });
     let saved = writers.finish();

@@ -9,6 +9,7 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
+use super::stores::Writers;
 use crate::common;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -36,10 +37,10 @@ pub fn machine(trust: &Trust) -> Server {
     Server::new(Config { assets, connections, proxies, ..Config::default() })
 }
 
-pub fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
+pub fn answer(query: &Query, writers: &Writers, control: &mut Control<'_, Bundle>) {
     let response = if query.path == "/metrics" {
         let mut text = String::new();
-        encode(&mut text, &metrics(control)).expect("writing to a String cannot fail");
+        encode(&mut text, &metrics(writers, control)).expect("writing to a String cannot fail");
         Response { status: Status::OK, content_type: OPEN_METRICS, body: text.into_bytes().into() }
     } else {
         Response::refusal(Status::NOT_FOUND, "this port serves /metrics and /health")
@@ -47,10 +48,14 @@ pub fn answer(query: &Query, control: &mut Control<'_, Bundle>) {
     control.command(Command::Monitor(Answer { conn: query.conn, response }));
 }
 
-fn metrics(control: &Control<'_, Bundle>) -> Registry {
+fn metrics(writers: &Writers, control: &Control<'_, Bundle>) -> Registry {
     let (bundle, mut metrics) = (control.machine(), Registry::with_prefix("oudler"));
     let dropped = ConstCounter::new(common::dropped_log_lines());
     metrics.register("log_dropped_lines", "Log lines that standard error did not take", dropped);
+    let mut registry = bundle.registry().map(|it| it.stats());
+    registry.iter_mut().for_each(|it| it.saving_fails |= writers.registry_fails());
+    let mut tarot = bundle.tarot().map(|it| it.stats());
+    tarot.iter_mut().for_each(|it| it.saving_fails |= writers.tarot_fails());
     export!(metrics, "engine", Some(control.stats()),
         gauges {
             connections: "Connections held, on all ports",
@@ -63,7 +68,7 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             bytes_out: "Bytes sent",
         }
     );
-    export!(metrics, "ogc", bundle.registry().map(|it| it.stats()),
+    export!(metrics, "ogc", registry,
         gauges {
             games: "Games listed",
             plain_games: "Games listed in the plain dialect",
@@ -99,7 +104,7 @@ fn metrics(control: &Control<'_, Bundle>) -> Registry {
             bytes_sent: "Bytes of the world sent",
         }
     );
-    export!(metrics, "tarot", bundle.tarot().map(|it| it.stats()),
+    export!(metrics, "tarot", tarot,
         gauges {
             clients: "Clients in the lobby, seated or watching",
             tables: "Tables open",

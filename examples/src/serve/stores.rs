@@ -59,6 +59,14 @@ impl Writers {
         None
     }
 
+    pub fn registry_fails(&self) -> bool {
+        self.registry.as_ref().is_some_and(Writer::is_failing)
+    }
+
+    pub fn tarot_fails(&self) -> bool {
+        self.tarot.as_ref().is_some_and(Writer::is_failing)
+    }
+
     /// Waits for the last saves, and fails if any is not on disk.
     pub fn finish(self) -> anyhow::Result<()> {
         let closing = [self.tarot, self.registry].map(|writer| writer.map(Writer::close));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
@@ -32,6 +33,7 @@ pub struct Writer {
     jobs: Sender<Job>,
     /// Each fetch in the queue holds a clone.
     fetches: Arc<()>,
+    failing: Arc<AtomicBool>,
     path: PathBuf,
     outcome: Receiver<anyhow::Result<()>>,
 }
@@ -64,11 +66,23 @@ impl Writer {
         let ((jobs, queue), (done, outcome)) = (mpsc::channel(), mpsc::channel());
         let path = store.path().to_owned();
         let archive = retention.map(|retention| Archive::new(retention, Reading::now()));
-        let worker =
-            Worker { store, archive, waiting: Backlog::default(), unsaved: None, failing: false };
+        let (waiting, failing) = (Backlog::default(), Arc::<AtomicBool>::default());
+        let worker = Worker { store, archive, waiting, unsaved: None, failing: failing.clone() };
         let thread = thread::Builder::new().name("store".into());
         thread.spawn(move || done.send(worker.run(&queue, answer)))?;
-        Ok(Writer { finished: Backlog::default(), jobs, fetches: Arc::new(()), path, outcome })
+        Ok(Writer {
+            finished: Backlog::default(),
+            jobs,
+            fetches: Arc::new(()),
+            failing,
+            path,
+            outcome,
+        })
+    }
+
+    /// Whether its last write or upkeep failed. A machine with nothing to save does not know.
+    pub fn is_failing(&self) -> bool {
+        self.failing.load(Relaxed)
     }
 
     /// Keeps a deal's record, with the next save.
@@ -124,7 +138,7 @@ struct Worker {
     waiting: Backlog,
     /// The last save, if it failed. The machine's next one has all of its records too.
     unsaved: Option<Save>,
-    failing: bool,
+    failing: Arc<AtomicBool>,
 }
 
 impl Worker {
@@ -135,8 +149,12 @@ impl Worker {
                     self.waiting.append(finished);
                     let written = self.write(Some(&save));
                     self.note(&written);
-                    answer(written.map_or(save.failed(), |()| save.saved(Reading::now().wall)));
-                    self.unsaved = self.failing.then_some(save);
+                    answer(
+                        written
+                            .as_ref()
+                            .map_or(save.failed(), |()| save.saved(Reading::now().wall)),
+                    );
+                    self.unsaved = written.is_err().then_some(save);
                 }
                 Ok(Job::Fetch(fetch, answer)) => match self.store.get(fetch.key()) {
                     Ok(record) => answer(fetch.found(record)),
@@ -180,9 +198,9 @@ impl Worker {
         self.archive.as_mut().map_or(Ok(()), |it| it.idle(&mut self.store, Reading::now()))
     }
 
-    fn note(&mut self, outcome: &anyhow::Result<()>) {
+    fn note(&self, outcome: &anyhow::Result<()>) {
         let path = self.store.path().display();
-        match (outcome, mem::replace(&mut self.failing, outcome.is_err())) {
+        match (outcome, self.failing.swap(outcome.is_err(), Relaxed)) {
             (Err(why), false) => {
                 log::error!("cannot save to {path}: {why}; serving on, and trying again")
             }
@@ -201,6 +219,7 @@ impl Worker {
         self.archive.iter_mut().for_each(|archive| archive.report(Instant::now()));
         match deals {
             0 => closed,
+            1 => closed.context("the record of one deal is lost"),
             _ => closed.with_context(|| format!("the records of {deals} deals are lost")),
         }
     }

@@ -1,11 +1,11 @@
 //! Running the program, and reading what it prints.
 
-use std::io::{BufRead, BufReader, Read};
-use std::net::SocketAddr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How long a program may be silent before its test fails as hung.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -23,6 +23,30 @@ pub fn program() -> Command {
 /// Runs `oudler` to its end.
 pub fn oudler(args: &[&str]) -> Ended {
     Running::start(args).wait()
+}
+
+/// Looks again and again until it finds something.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let limit = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < limit, "waited in vain until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Waits until the metrics at `addr` have this line.
+#[track_caller]
+pub fn await_metric(addr: SocketAddr, wanted: &str) {
+    eventually(wanted, || {
+        let mut stream = TcpStream::connect(addr).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(b"GET /metrics HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n").unwrap();
+        BufReader::new(stream).lines().map(Result::unwrap).find(|line| line == wanted)
+    });
 }
 
 /// A program that has ended.

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 use std::{fs, thread};
 
 use tempfile::tempdir;
@@ -10,7 +11,7 @@ use tempfile::tempdir;
 use super::clients::{Seat, games, host};
 use super::retention::season;
 use super::{flag, headings, serve};
-use crate::harness::{Server, oudler};
+use crate::harness::{Server, await_metric, eventually, oudler};
 
 const OTHER_STORE: &[u8] = include_bytes!("format-1/tarot.redb");
 
@@ -67,6 +68,22 @@ fn a_stop_puts_back_stores_that_had_nothing_more_to_save() {
     server.process.signal("TERM").success();
     assert!(folder.join("ogc.redb").exists() && folder.join("tarot.redb").exists());
     assert_eq!(games(&serve(&folder), "Friday").unwrap(), listed);
+}
+
+#[test]
+fn a_store_that_cannot_be_put_back_raises_the_alarm_though_nothing_changes() {
+    let parent = tempdir().unwrap();
+    let folder = parent.path().join("state");
+    let server = Server::start(&["ogc", "--metrics=0", &flag(&folder)]);
+    eventually("it has saved", || folder.join("ogc.redb").metadata().ok());
+    // So that the first save is over.
+    thread::sleep(Duration::from_secs(1));
+    fs::rename(&folder, parent.path().join("moved")).unwrap();
+    fs::write(&folder, "in the way").unwrap();
+    await_metric(server.addr("metrics"), "oudler_ogc_saving_fails 1");
+    fs::remove_file(&folder).unwrap();
+    await_metric(server.addr("metrics"), "oudler_ogc_saving_fails 0");
+    assert!(folder.join("ogc.redb").exists());
 }
 
 #[test]
