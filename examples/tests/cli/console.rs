@@ -1,14 +1,16 @@
 //! Readers that are stuck or gone, and terminals that close.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::harness::{Running, Server, oudler, program};
+use portable_pty::{PtySize, native_pty_system};
+
+use crate::harness::{Running, Server, await_metric, eventually, oudler, program};
 use crate::state::clients::Seat;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -48,18 +50,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-#[track_caller]
-fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let limit = Instant::now() + PATIENCE;
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(Instant::now() < limit, "waited in vain until {what}");
-        thread::sleep(Duration::from_millis(20));
     }
 }
 
@@ -106,11 +96,7 @@ fn a_log_that_nobody_reads_holds_up_neither_the_server_nor_its_stop() {
 fn log_lines_that_are_not_taken_are_counted_in_a_metric() {
     let (_server, [tarot, metrics]) = Process::serve(closed_pipe());
     (0..3).for_each(|_| be_refused(tarot));
-    eventually("three are counted", || {
-        let mut lines =
-            connect(metrics, "GET /metrics HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n");
-        lines.find(|line| line == "oudler_log_dropped_lines_total 3")
-    });
+    await_metric(metrics, "oudler_log_dropped_lines_total 3");
 }
 
 #[test]
@@ -205,14 +191,28 @@ fn a_watcher_ends_with_its_output_and_stops_though_that_is_stuck() {
     ] {
         let (_reader, stuck) = full_pipe();
         let mut watcher = Process::start(args, stuck, Stdio::null());
-        let request = "GET /metrics HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n";
-        eventually(gauge, || connect(server.addr("metrics"), request).find(|line| line == gauge));
+        await_metric(server.addr("metrics"), gauge);
         assert!(watcher.terminate().success());
 
         assert!(Process::start(args, closed_pipe(), Stdio::null()).wait().success());
-        let full_disk = std::fs::File::create("/dev/full").unwrap();
+        let full_disk = File::create("/dev/full").unwrap();
         assert_eq!(Process::start(args, full_disk, Stdio::null()).wait().code(), Some(1));
     }
+}
+
+#[test]
+fn a_match_goes_on_and_can_be_stopped_after_ctrl_s() {
+    let (folder, pty) = (tempfile::tempdir().unwrap(), native_pty_system());
+    let (record, pty) = (folder.path().join("match.txt"), pty.openpty(PtySize::default()).unwrap());
+    let mut keyboard = pty.master.take_writer().unwrap();
+    keyboard.write_all(b"\x13").unwrap();
+    let terminal = || File::options().write(true).open(pty.master.tty_name().unwrap()).unwrap();
+    let mut command = program();
+    command.args(["tarot", "arena", "easy", "easy", "--deals=100000", "--threads=1", "--save"]);
+    command.arg(&record).env("TERM", "xterm").stdout(terminal()).stderr(terminal());
+    let mut arena = Process::spawn(&mut command);
+    eventually("many deals are saved", || record.metadata().ok().filter(|it| it.len() > 50_000));
+    assert!(arena.terminate().success());
 }
 
 #[test]

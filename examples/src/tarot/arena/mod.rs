@@ -4,6 +4,7 @@ mod contestant;
 mod journal;
 mod local;
 mod outside;
+mod progress;
 mod schedule;
 mod tally;
 
@@ -14,11 +15,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use oudler_runtimes::proto::tarot::{self, rules::Players};
 
 use self::contestant::Contestant;
 use self::journal::Journal;
+use self::progress::Progress;
 use self::schedule::{Round, Schedule};
 use self::tally::Tally;
 use crate::common;
@@ -92,7 +93,9 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         _ => Some(outside::start(schedule, left, options.listen, &sender)?),
     };
 
-    let outcome = follow(&reports, deals, &mut tally, journal);
+    let progress = Progress::start(tally.deals(), deals)?;
+    let outcome = follow(&reports, deals, &mut tally, journal, &progress);
+    progress.finish();
     let mut out = common::stdout();
     write!(out, "{tally}")?;
     if tally.deals() < deals {
@@ -111,10 +114,8 @@ fn follow(
     deals: u32,
     tally: &mut Tally,
     mut journal: Option<Journal>,
+    progress: &Progress,
 ) -> anyhow::Result<()> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} deals, {eta} left  {msg}")?;
-    let bar = ProgressBar::new(deals.into()).with_style(style).with_position(tally.deals().into());
-    bar.reset_eta();
     let mut early = BTreeMap::new();
     while tally.deals() < deals {
         match reports.recv()? {
@@ -125,8 +126,7 @@ fn follow(
         while let Some(round) = early.remove(&tally.deals()) {
             journal.iter_mut().try_for_each(|journal| journal.add(&round))?;
             tally.add(&round);
-            bar.set_message(format!("{:+}", tally.score()));
-            bar.inc(1);
+            progress.advance(format!("{:+}", tally.score()));
         }
     }
     Ok(())

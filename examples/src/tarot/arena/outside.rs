@@ -1,7 +1,7 @@
 //! Matches with outside programs: a real server with one table, where levels sit as clients too.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::Range;
 use std::sync::mpsc::{self, Sender};
@@ -19,7 +19,7 @@ use oudler_runtimes::{Handle, Node, os_seed};
 
 use super::contestant::Bot;
 use super::{Contestant, Report, Round, Schedule};
-use crate::common::runtime;
+use crate::common::{report, runtime};
 
 const TABLE: &str = "arena";
 
@@ -73,13 +73,12 @@ pub fn start(
         );
     }
 
-    let mut out = io::stdout().lock();
-    writeln!(out, "tarot tcp://{addr}")?;
+    report(format_args!("tarot tcp://{addr}"));
     if levels.is_empty() {
-        writeln!(out, "the challenger is to send: SAY_game create tarot {seats} {TABLE}")?;
+        report(format_args!("the challenger is to send: SAY_game create tarot {seats} {TABLE}"));
     }
     let missing = seats - levels.len().max(1);
-    writeln!(out, "waiting for {missing} to send: SAY_game join {TABLE}")?;
+    report(format_args!("waiting for {missing} to send: SAY_game join {TABLE}"));
     Ok(table)
 }
 
