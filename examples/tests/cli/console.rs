@@ -75,7 +75,7 @@ fn connect(addr: SocketAddr, request: &str) -> impl Iterator<Item = String> + us
 
 /// Each refusal is a line of the log.
 fn be_refused(tarot: SocketAddr) {
-    let mut lines = connect(tarot, "SAY_nick Ann\nSAY_game join nowhere\n");
+    let mut lines = connect(tarot, "SAY_nonsense\n");
     assert!(lines.any(|line| line.starts_with("ERROR")));
 }
 
