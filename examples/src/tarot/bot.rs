@@ -40,6 +40,9 @@ pub struct Options {
     /// The type of a table that it creates: tarot, casual or solo
     #[arg(long = "type", value_name = "TYPE", default_value_t = Kind::Tarot)]
     kind: Kind,
+    /// The time that each move takes among other players, which hides how hard it was; 0 for none
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 25)]
+    pace: u16,
     #[command(flatten)]
     new_table: TableFlags,
 }
@@ -57,6 +60,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
             level: options.new_table.level,
             deals: NonZeroU32::new(options.deals),
         }),
+        autoplay_pace: Duration::from_millis(options.pace.into()),
         give_up_after: GIVE_UP_AFTER,
         ..PlayerConfig::new(server.clone(), session.nick()?)
     };

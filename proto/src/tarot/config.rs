@@ -124,6 +124,9 @@ pub struct PlayerConfig {
     pub destination: Option<Destination>,
     /// Whether a bot answers every question of the game.
     pub autoplay: Option<Autoplay>,
+    /// How long each move of a bot that searches takes while other people are at the table, so that
+    /// they cannot tell a forced card from a choice.
+    pub autoplay_pace: Duration,
     /// How long the server may be silent before it is pinged, and then before it is given up for dead.
     pub ping_after: Duration,
     /// The wait before dialling again. It doubles with each failure.
@@ -144,6 +147,7 @@ impl PlayerConfig {
             nick,
             destination: None,
             autoplay: None,
+            autoplay_pace: Duration::from_millis(25),
             ping_after: Duration::from_secs(15),
             first_retry: Duration::from_millis(250),
             longest_retry: Duration::from_secs(8),

@@ -3,11 +3,19 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use oudler_proto::engine::ConnId;
-use oudler_proto::tarot::rules::Phase;
-use oudler_proto::tarot::{ServerConfig, ServerEvent};
+use oudler_proto::engine::{ConnId, Endpoint, Engine, Seed, Service};
+use oudler_proto::sim::World;
+use oudler_proto::tarot::bot::Level;
+use oudler_proto::tarot::rules::{Phase, Players, parse_records};
+use oudler_proto::tarot::wire::{Kind, Setup};
+use oudler_proto::tarot::{
+    self, Autoplay, Change, Destination, Player, PlayerConfig, PlayerEvent, Server, ServerConfig,
+    ServerEvent,
+};
 
 use crate::rig::{Rig, config, dealing, has};
+use crate::seats::way_back;
+use crate::store::Saved;
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 
@@ -67,6 +75,39 @@ fn each_move_of_a_bot_and_each_hint_takes_the_same_time() {
 }
 
 #[test]
+fn each_move_of_a_client_that_plays_by_itself_takes_the_same_time() {
+    let mut world = World::new(1);
+    let server = Engine::new(Server::new(config(), Seed::from_number(1)));
+    let server = world.add("10.0.0.1".parse().unwrap(), server);
+    let addr = world.listen(server, tarot::PORT, Service::MAIN, tarot::FRAMING);
+    let [ann, ..] = ["Ann", "Bob", "Cy"].map(|nick| {
+        let setup = Setup::new(Kind::Tarot, Players::Three);
+        let config = PlayerConfig {
+            destination: Some(Destination::JoinOrCreate("den".parse().unwrap(), setup)),
+            autoplay: Some(Autoplay { level: Level::Medium, deals: None }),
+            ..PlayerConfig::new(Endpoint::tcp(addr, tarot::FRAMING), nick.parse().unwrap())
+        };
+        let player = Engine::new(Player::new(config, Seed::from_number(2)));
+        world.add("10.0.0.2".parse().unwrap(), player)
+    });
+    let (mut turn, mut waits) = (world.now(), BTreeSet::new());
+    while world.machine(ann).deals_played() < 4 {
+        world.run_for(MILLISECOND / 2);
+        let own = world.machine(ann).table().and_then(|table| table.seat);
+        for event in world.events(ann) {
+            match event {
+                PlayerEvent::Deal(Change::Card(seat, _), _) if Some(seat) != own => {
+                    waits.insert(world.now() - turn);
+                }
+                PlayerEvent::Deal(Change::Turn, _) => turn = world.now(),
+                _ => {}
+            }
+        }
+    }
+    assert!(waits.len() == 1 && waits.first() >= Some(&(25 * MILLISECOND)), "{waits:?}");
+}
+
+#[test]
 fn players_are_told_when_the_deals_can_be_known() {
     let unseeded = |config| ServerConfig { shuffle_seed: None, ..config };
     let set = unseeded(dealing(&["", "", "", ""]));
@@ -84,11 +125,11 @@ fn players_are_told_when_the_deals_can_be_known() {
 
 #[test]
 fn the_record_says_how_many_moves_a_bot_made_for_a_person() {
-    let mut saved = crate::store::Saved::new();
+    let mut saved = Saved::new();
     let [ann, bob] = ["Ann", "Bob"].map(|nick| {
         saved.enter(nick, if nick == "Ann" { "create casual 4 den" } else { "join den" })
     });
-    let back = crate::seats::way_back(&mut saved.rig, ann);
+    let back = way_back(&mut saved.rig, ann);
     saved.rig.say(ann, "SAY_bots");
     saved.rig.say(bob, "SAY_leave");
     (0..8).for_each(|_| saved.rig.step(&[ann]));
@@ -102,5 +143,5 @@ fn the_record_says_how_many_moves_a_bot_made_for_a_person() {
     let stand_ins: Vec<_> = text.lines().filter(|line| line.starts_with("stand-in")).collect();
     let moves = 19 + text.lines().filter(|line| line.starts_with("discard 2")).count();
     assert_eq!(stand_ins, [format!("stand-in 2 {moves}")], "{text}");
-    assert_eq!(oudler_proto::tarot::rules::parse_records(&text), Ok(vec![record]));
+    assert_eq!(parse_records(&text), Ok(vec![record]));
 }

@@ -124,6 +124,23 @@ fn a_game_with_nobody_present_stands_still_and_then_sends_its_watchers_away() {
 }
 
 #[test]
+fn a_server_that_runs_again_after_a_stop_has_its_seats_and_none_of_its_old_connections() {
+    let mut rig = Rig::new(config());
+    let [ann, _] = rig.table("casual 3", "");
+    let back = way_back(&mut rig, ann);
+    rig.say(ann, "SAY_bots");
+    rig.enter("Cy", "create tarot 3 hall");
+    rig.engine.stop(rig.now);
+    rig.settle();
+    let mut rig = Rig::of(rig.engine.into_machine());
+    let [bystander, _] = ["Di", "Ed"].map(|nick| rig.visitor(nick));
+    let ann = rig.enter("Ann", &back);
+    assert_eq!(after(&rig.heard(ann), "INFO_seats"), "PERSON AWAY BOT - -");
+    assert!(rig.heard(bystander).is_empty());
+    assert_eq!(rig.ask(bystander, "ASK_game_list"), ["INFO_game_list den:casual:3/3"]);
+}
+
+#[test]
 fn bots_take_the_empty_seats_under_names_of_their_own() {
     let mut rig = Rig::new(config());
     let host = rig.enter("bot3", "create casual 4 den");

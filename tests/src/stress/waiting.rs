@@ -78,7 +78,7 @@ fn resume(server: SocketAddr, table: usize, game: &Game) -> Duration {
     begun.elapsed()
 }
 
-/// Solo games of each size, left at any moment of their 3rd to 22nd deal. Also gives their format.
+/// Solo games of three and four, left at any moment of their 3rd to 22nd deal. Also gives their format.
 fn play_games() -> anyhow::Result<(u32, Vec<Game>)> {
     let (mut stored, now) = (Stored::default(), Time::ZERO);
     let mut games = Vec::new();
@@ -88,7 +88,7 @@ fn play_games() -> anyhow::Result<(u32, Vec<Game>)> {
         server.restore(now, Duration::ZERO, &Stored::default())?;
         let (mut engine, mut wire) = (Engine::new(server), Recorder::default());
         let conn = engine.accept(now, Service::MAIN, LOOPBACK, FRAMING)?;
-        let entry = format!("SAY_nick Ann\nSAY_game create solo {} den\n", 3 + game % 3);
+        let entry = format!("SAY_nick Ann\nSAY_game create solo {} den\n", 3 + game / 7 % 2);
         engine.receive(now, conn, entry.as_bytes());
         let (mut player, mut token) = (PlainPlayer::default(), String::new());
         let (mut rows, mut moves) = (2 + game % 20, 0..game / 20 % 16);

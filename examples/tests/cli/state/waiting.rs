@@ -6,8 +6,8 @@ use redb::{Database, ReadableTable, TableDefinition};
 use tempfile::tempdir;
 
 use super::clients::Seat;
-use super::{flag, serve};
-use crate::harness::Server;
+use super::{flag, records, serve};
+use crate::harness::{Server, oudler};
 
 #[test]
 fn a_store_of_the_first_format_opens_whole_years_after_its_tables_would_have_expired() {
@@ -36,6 +36,24 @@ fn a_store_of_the_first_format_opens_whole_years_after_its_tables_would_have_exp
     let mut ann = Seat::resume(&server, ticket).unwrap();
     assert_eq!((ann.account.number, &*ann.account.totals), (2, "-38 114 -38 -38 -"));
     ann.finish_deal().unwrap();
+}
+
+/// Ann stands by at `den`. At a later `den`, Bob has taken a garde contre and played three tricks,
+/// and a bot has played for Cy.
+#[test]
+fn the_store_of_the_second_format_opens() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("tarot.redb"), include_bytes!("format-2/tarot.redb")).unwrap();
+    let server = serve(folder.path());
+    let mut bob = Seat::resume(&server, "den 00000001cb43c2d4dce45920616a2533").unwrap();
+    bob.finish_deal().unwrap();
+    let text = records(folder.path(), &[]);
+    assert!(text.contains("oudler-record 2\nplayers Bob Cy Bot3 Bot4\nstand-in 2 "), "{text}");
+    let file = folder.path().join("deal.txt");
+    fs::write(&file, text).unwrap();
+    let story = oudler(&["tarot", "replay", "--check", file.to_str().unwrap()]).success();
+    assert!(story.contains("a bot for Cy"), "{story}");
+    Seat::resume(&server, "den 2c69815066c2b7b2aef8d4ac19decde9\nSAY_bots").unwrap();
 }
 
 #[test]

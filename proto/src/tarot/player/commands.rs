@@ -3,8 +3,9 @@
 use rand::RngExt;
 
 use super::{Departure, GREETING, Out, Player, PlayerCommand, Question, Stage, Stop};
-use crate::tarot::bot;
-use crate::tarot::wire::{ClientLine, MAX_LINE, Topic};
+use crate::engine::Time;
+use crate::tarot::bot::{self, Budget};
+use crate::tarot::wire::{ClientLine, Holder, MAX_LINE, Topic};
 
 impl Player {
     pub(super) fn obey(&mut self, command: PlayerCommand, out: &mut Out<'_>) {
@@ -53,7 +54,7 @@ impl Player {
         }
     }
 
-    pub(super) fn play_by_itself(&mut self, out: &mut Out<'_>) {
+    pub(super) fn play_by_itself(&mut self, now: Time, out: &mut Out<'_>) {
         let (Some(auto), Some(question)) = (self.config.autoplay, self.question()) else { return };
         if question.topic == Topic::PlayAgain {
             let again = auto.deals.is_none_or(|deals| self.deals_played < deals.get());
@@ -61,7 +62,14 @@ impl Player {
         }
         let seed = self.random.random();
         let decide = |known| bot::decide(known, auto.level, auto.level.budget(), seed);
-        if let Some(action) = self.knowledge().and_then(decide) {
+        let Some(action) = self.knowledge().and_then(decide) else { return };
+        let holders = self.table().into_iter().flat_map(|table| table.holders);
+        let has_company = holders.filter(|&holder| holder == Some(Holder::Person)).count() > 1;
+        let (began, is_poignee) = (self.turn_began.take(), question.topic == Topic::Poignee);
+        (self.held, self.turn_began) = (None, is_poignee.then_some(now));
+        if has_company && auto.level.budget() > Budget::ZERO && !is_poignee {
+            self.held = Some((began.unwrap_or(now) + self.config.autoplay_pace, action));
+        } else {
             self.answer(action.into(), out);
         }
     }

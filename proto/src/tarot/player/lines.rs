@@ -57,7 +57,7 @@ impl Player {
             Change::TimedOut(late, _) if Some(late) == *seat => {
                 self.departure = Departure::TimedOut
             }
-            Change::Asked => self.play_by_itself(out),
+            Change::Asked => self.play_by_itself(now, out),
             _ => {}
         }
     }

@@ -21,7 +21,7 @@ use self::journey::{GREETING, Stage};
 use self::link::Link;
 use self::visit::Visit;
 use super::PlayerConfig;
-use super::rules::Knowledge;
+use super::rules::{Action, Knowledge};
 use super::wire::{Listing, ServerLine, Ticket};
 use crate::engine::{Input, Machine, Outbox, Printable, Random, Seed, Time};
 
@@ -42,6 +42,10 @@ pub struct Player {
     tables: Vec<Listing>,
     visit: Option<Visit>,
     ticket: Option<Ticket>,
+    /// The bot's move, and when to make it.
+    held: Option<(Time, Action)>,
+    /// When the bot was asked for a poignée, which counts toward the time of its card.
+    turn_began: Option<Time>,
     /// Why the server would send the player back to the lobby now.
     departure: Departure,
     /// The text of a limit, if that was the last line: the reason for a close that follows.
@@ -62,6 +66,8 @@ impl Player {
             tables: Vec::new(),
             visit: None,
             ticket: None,
+            held: None,
+            turn_began: None,
             departure: Departure::Chosen,
             last_limit: None,
             counted: 0,
@@ -120,7 +126,14 @@ impl Machine for Player {
                 }
             }
             Input::Closed { conn, why } if self.link.owns(conn) => self.disconnected(now, why, out),
-            Input::Timer => self.link.expire(now, &self.config, out),
+            Input::Timer => {
+                if let Some((_, action)) = self.held.take_if(|(due, _)| *due <= now) {
+                    self.obey(PlayerCommand::Act(action), out);
+                }
+                if self.link.deadline().is_some_and(|due| due <= now) {
+                    self.link.expire(now, &self.config, out);
+                }
+            }
             Input::Stop => self.stop(Stop::Quit, out),
             _ => {}
         }
@@ -131,6 +144,6 @@ impl Machine for Player {
     }
 
     fn deadline(&self) -> Option<Time> {
-        self.link.deadline()
+        Time::earliest([self.link.deadline(), self.held.map(|(due, _)| due)])
     }
 }

@@ -161,6 +161,12 @@ impl Machine for Server {
         let shared = self.stage.clone();
         let stage = &mut *shared.borrow_mut();
         self.contract.observe(now, input, out, &mut stage.digest);
+        // As in a runtime, commands that are waiting come before timers.
+        while let Some((_, command)) =
+            self.answers.pop_front_if(|(due, _)| input == Input::Timer && *due <= now)
+        {
+            self.order(now, command, stage, out);
+        }
         let events: Vec<_> = self.bundle.handle(now, input, out).collect();
         stage.registry.step(now, Some(input), self.registry(), &mut stage.counts);
         events.into_iter().for_each(|event| self.on_event(now, event, stage));
@@ -187,9 +193,6 @@ impl Machine for Server {
                     stage.archive.save(game, world, false);
                 });
             }
-        }
-        while let Some((_, command)) = self.answers.pop_front_if(|(due, _)| *due <= now) {
-            self.order(now, command, stage, out);
         }
         if self.next_write.take_if(|due| *due <= now).is_some() {
             if let Some(receipt) = write(stage, self.wall_origin + (now - Time::ZERO)) {
