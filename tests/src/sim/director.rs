@@ -133,7 +133,8 @@ impl Director {
             self.world.run_for(LULL);
             self.world.set_clock(self.server, self.world.clock(self.server) + AFTERMATH);
         }
-        self.world.run_for(LULL);
+        // A server takes a jump for a pause, and gives hosts time to be heard again.
+        self.world.run_for(AFTERMATH);
         self.world.machine(self.server).check_empty(&mut self.stage.borrow_mut());
     }
 
