@@ -203,7 +203,8 @@ impl Transport {
         let connection = &mut self.connections[conn];
         connection.phase = phase;
         if !mem::replace(&mut connection.reported_closed, true) {
-            if matches!(why, CloseReason::Overflow | CloseReason::Stalled) {
+            // A machine that closes for these reasons keeps its own count and log.
+            if phase == Phase::Dead && matches!(why, CloseReason::Overflow | CloseReason::Stalled) {
                 self.stats.too_slow += 1;
                 log::info!("closed {}: {why}", connection.peer);
             }

@@ -91,6 +91,7 @@ fn a_backlog_past_its_limit_closes_that_peer_alone() {
     assert_eq!(rig.heard().closed, [(conns[0], CloseReason::Overflow)]);
     assert_eq!(rig.wire.closed, [conns[0]]);
     assert_eq!(rig.wire.written(conns[1]).len(), 110);
+    assert_eq!(rig.engine.stats().too_slow, 1);
 }
 
 #[test]
@@ -107,6 +108,7 @@ fn a_slow_peer_stays_and_one_that_takes_nothing_is_closed() {
     assert_eq!(rig.close_reasons(), []);
     assert_eq!(rig.wait(seconds(1)), None);
     assert_eq!(rig.close_reasons(), [CloseReason::Stalled]);
+    assert_eq!(rig.engine.stats().too_slow, 1);
 }
 
 #[test]

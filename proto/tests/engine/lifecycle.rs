@@ -28,6 +28,15 @@ fn a_close_sends_what_is_queued_then_waits_for_the_peer() {
 }
 
 #[test]
+fn a_close_by_the_machine_is_not_counted_as_a_slow_reader() {
+    let mut rig = Rig::new(silent);
+    let conn = rig.accept(Framing::Lines);
+    rig.act(|out| out.close_for(conn, CloseReason::Stalled));
+    assert_eq!(rig.close_reasons(), [CloseReason::Stalled]);
+    assert_eq!(rig.engine.stats().too_slow, 0);
+}
+
+#[test]
 fn a_peer_that_never_closes_its_end_is_dropped() {
     let mut rig = Rig::new(silent);
     let conn = rig.accept(Framing::Lines);
