@@ -143,8 +143,14 @@ struct Worker {
 
 impl Worker {
     fn run(mut self, queue: &Receiver<Job>, answer: impl Fn(Receipt)) -> anyhow::Result<()> {
+        let mut tended_at = Instant::now();
         loop {
-            match queue.recv_timeout(UPKEEP) {
+            let job = queue.recv_timeout(UPKEEP.saturating_sub(tended_at.elapsed()));
+            // A write looks after the store too, and a read does not.
+            if !matches!(job, Ok(Job::Fetch(..))) {
+                tended_at = Instant::now();
+            }
+            match job {
                 Ok(Job::Save(save, finished)) => {
                     self.waiting.append(finished);
                     let written = self.write(Some(&save));

@@ -1,5 +1,7 @@
 //! What happens to a store's file under a running server.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -84,6 +86,26 @@ fn a_store_that_cannot_be_put_back_raises_the_alarm_though_nothing_changes() {
     fs::remove_file(&folder).unwrap();
     await_metric(server.addr("metrics"), "oudler_ogc_saving_fails 0");
     assert!(folder.join("ogc.redb").exists());
+}
+
+#[test]
+fn a_store_is_put_back_though_it_is_only_read() {
+    let parent = tempdir().unwrap();
+    let folder = parent.path().join("state");
+    let mut server = serve(&folder);
+    let _ann = Seat::solo(&server, "den").unwrap();
+    server.process.signal("TERM").success();
+    let server = serve(&folder);
+    // So that the first save is over.
+    thread::sleep(Duration::from_secs(1));
+    fs::rename(&folder, parent.path().join("moved")).unwrap();
+    eventually("it is put back", || {
+        let mut stranger = TcpStream::connect(server.addr("tarot")).unwrap();
+        stranger.write_all(b"SAY_nick Eve\nSAY_game join den\n").unwrap();
+        assert!(BufReader::new(stranger).lines().any(|line| line.unwrap().starts_with("ERROR")));
+        thread::sleep(Duration::from_millis(200));
+        folder.join("tarot.redb").metadata().ok()
+    });
 }
 
 #[test]
