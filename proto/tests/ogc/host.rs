@@ -37,6 +37,14 @@ fn a_registry_that_was_paused_keeps_the_games_of_living_hosts() {
     net.set_clock(server.host, later);
     net.run_for(91 * SECOND);
     assert_eq!(Vec::from_iter(net.listed(server).iter().map(|it| it.id)), [1]);
+
+    // Pause upon pause keeps no dead game for ever.
+    net.crash_host(living);
+    for pause in 1..=2 {
+        net.set_clock(server.host, later + pause * 600 * MINUTE);
+        net.run_for(SECOND);
+    }
+    assert_eq!(net.listed(server), []);
 }
 
 #[test]

@@ -267,7 +267,9 @@ impl Games {
         if now - at > PAUSE {
             self.deaf_until = now + config.proven.game_life / 3;
         }
-        let is_spared = at < self.deaf_until && self.store.slot(slot).origin == Origin::Proven;
+        let is_spared = at < self.deaf_until
+            && self.store.slot(slot).origin == Origin::Proven
+            && self.store.take_reprieve(slot);
         if is_spared {
             self.expiry.renew(slot, Origin::Proven as usize, now + config.proven.game_life);
         } else {

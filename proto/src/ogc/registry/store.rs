@@ -51,6 +51,8 @@ pub(super) struct Slot {
     ip: Ipv6Addr,
     port: u16,
     local: u8,
+    /// Whether it was given another life, since its host last spoke.
+    was_reprieved: bool,
 }
 
 impl Slot {
@@ -118,6 +120,7 @@ impl Store {
             ip,
             port: 0,
             local: 0,
+            was_reprieved: false,
         };
         let slot = self.spare.pop().unwrap_or(self.slots.len() as u32);
         match self.slots.get_mut(slot as usize) {
@@ -136,7 +139,13 @@ impl Store {
         let slot = &mut self.slots[slot as usize];
         let is_new = (slot.ip, slot.port, slot.local, slot.nonce, slot.revision) != word;
         (slot.ip, slot.port, slot.local, slot.nonce, slot.revision) = word;
+        slot.was_reprieved = false;
         is_new
+    }
+
+    /// Whether a game may have another life unheard, which it may once.
+    pub fn take_reprieve(&mut self, slot: u32) -> bool {
+        !core::mem::replace(&mut self.slots[slot as usize].was_reprieved, true)
     }
 
     /// Sets all that is listed of a game. If that changes nothing, nobody hears of it.
