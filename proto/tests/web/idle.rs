@@ -21,7 +21,7 @@ fn a_scraper_gets_one_answer_for_each_request() {
 
 #[test]
 fn an_idle_connection_is_closed_in_silence_after_more_than_a_minute() {
-    for request in [String::new(), get("/", ""), get("/", "") + "\r\n"] {
+    for request in [String::new(), get("/", ""), (get("/", "") + "\r\n").repeat(2)] {
         let mut rig = Rig::new(Config::default());
         let conn = rig.connect(STRANGER);
         rig.ask(conn, &request);
@@ -58,4 +58,18 @@ fn an_idle_connection_gives_way_when_there_is_no_other_room() {
     assert!(rig.wire.finished.contains(&idle) && rig.wire.finished.contains(&other));
     assert_eq!(rig.status("192.0.2.4", &get("/", "")), 503);
     assert_eq!(statuses(&rig.exchange(busy, get("/", ""))), [200]);
+}
+
+#[test]
+fn empty_lines_count_as_part_of_a_request() {
+    let mut rig = Rig::new(Config::default());
+    let [flood, drip] = [(); 2].map(|()| rig.connect(STRANGER));
+    assert_eq!(statuses(&rig.exchange(flood, "\n".repeat(20_000))), [431]);
+
+    rig.ask(drip, &get("/", ""));
+    for _ in 0..3 {
+        assert_eq!(rig.ask(drip, "\r\n"), "");
+        rig.wait(Duration::from_secs(9));
+    }
+    assert_eq!(statuses(rig.wire.written(drip)), [408]);
 }

@@ -59,7 +59,7 @@ pub(super) enum Codec {
     LengthPrefixed,
     Raw,
     #[cfg(feature = "web")]
-    Http,
+    Http(http::Decoder),
     #[cfg(feature = "web")]
     WebSocket(WebSocket),
 }
@@ -86,7 +86,7 @@ impl Codec {
             Framing::LengthPrefixed => Codec::LengthPrefixed,
             Framing::Raw => Codec::Raw,
             #[cfg(feature = "web")]
-            Framing::Http => Codec::Http,
+            Framing::Http => Codec::Http(http::Decoder::default()),
             #[cfg(feature = "web")]
             Framing::WebSocket(payload) => Codec::WebSocket(WebSocket::server(payload)),
         }
@@ -114,7 +114,7 @@ impl Codec {
                 (0..end, end)
             }
             #[cfg(feature = "web")]
-            Codec::Http => return http::decode(input, max),
+            Codec::Http(decoder) => return decoder.decode(input, max),
             #[cfg(feature = "web")]
             Codec::WebSocket(socket) => return socket.decode(input, max, scratch),
         };
@@ -130,7 +130,7 @@ impl Codec {
             Codec::LengthPrefixed => Envelope::LengthPrefix,
             Codec::Raw => Envelope::Bare,
             #[cfg(feature = "web")]
-            Codec::Http => Envelope::Bare,
+            Codec::Http(_) => Envelope::Bare,
             #[cfg(feature = "web")]
             Codec::WebSocket(socket) => match socket.payload {
                 Payload::Text => Envelope::TextFrame,
