@@ -125,6 +125,19 @@ test("an RPC or a property is never taken for that of another template", () => {
   for (const other of [0, own]) assert.throws(send(other), /expected a declared Rpc/);
 });
 
+test("ids and bytes can be read without a declaration", () => {
+  const { replica, entity } = world();
+  const bytes = Uint8Array.of(1);
+  const call = replica.apply({ type: "rpc", entity: 7, rpc: 4, data: bytes }, 0);
+  assert.deepEqual(call.type === "rpc" && [call.rpc, call.data], [4, bytes]);
+  const set = replica.apply({ type: "property", entity: 7, property: 5, value: bytes }, 0);
+  assert.deepEqual(set.type === "property" && [set.property, set.value], [5, bytes]);
+  assert.deepEqual([...entity.properties], [[5, bytes]]);
+  const unset = replica.apply({ type: "unset", entity: 7, property: 5 }, 0);
+  assert.equal(unset.type === "unset" && unset.property, 5);
+  assert.equal(entity.properties.size, 0);
+});
+
 test("an entity glides between ticks, turns the short way, and starts from where it rested", () => {
   const { entity, move } = world();
   move(10 * TICK, { x: 64, rotation: 6 });

@@ -15,12 +15,13 @@ const float = new Float32Array(bits.buffer);
 export class Entity {
   /** Whether this client owns it. */
   owned = false;
+  /** Its values by property id. @type {Map<number, Uint8Array>} */
+  properties = new Map();
   /** Where this client's own steering has put it, if it may steer it. @type {Pose | null} */
   predicted = null;
   /** The number by which Moves name it. */
   slot = 0;
   #scale;
-  /** By property id. @type {Map<number, Uint8Array>} */ #values = new Map();
   #coordinates = new Int32Array(3);
   /** @type {(Pose & {time: number})[]} */ #history = [];
   /** @type {{step: number, by: Pose}[]} */ #steps = [];
@@ -50,7 +51,7 @@ export class Entity {
    */
   get(property) {
     const id = idOn(Property, property, this.template);
-    return id === undefined ? undefined : this.#values.get(id);
+    return id === undefined ? undefined : this.properties.get(id);
   }
 
   /**
@@ -84,16 +85,6 @@ export class Entity {
     this.slot = slot;
     this.#coordinates.set([x, y, z]);
     this.#history = [this.#sample(-Infinity, rotation)];
-  }
-
-  /**
-   * Takes a Property, or with no value an Unset.
-   * @param {number} id
-   * @param {Uint8Array} [value]
-   */
-  store(id, value) {
-    if (value) this.#values.set(id, value);
-    else this.#values.delete(id);
   }
 
   /**

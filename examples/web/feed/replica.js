@@ -60,10 +60,10 @@ export class Replica {
         }
         break;
       case "property":
-        entity?.store(packet.property, packet.value);
+        entity?.properties.set(packet.property, packet.value);
         break;
       case "unset":
-        entity?.store(packet.property);
+        entity?.properties.delete(packet.property);
         break;
       case "ownership":
         if (entity) [entity.owned, entity.predicted] = [packet.owned, null];

@@ -1,5 +1,5 @@
 // A game's RPCs and properties. Each template counts its own from 0, so an id means nothing by
-// itself, and a game only ever names one by a declaration that knows its templates.
+// itself, and a game names one by a declaration that knows its templates.
 
 /** @import { ToClient } from "./wire.js" */
 
@@ -54,12 +54,13 @@ export class Property extends Declaration {
  * @throws {TypeError} if it is not of that kind
  */
 export function idOn(Kind, declaration, template) {
-  if (!(declaration instanceof Kind)) throw new TypeError(`expected a declared ${Kind.name}`);
+  if (!(declaration instanceof Kind))
+    throw new TypeError(`expected a declared ${Kind.name}: new ${Kind.name}([template], id)`);
   return declaration.belongsTo(template) ? declaration.id : undefined;
 }
 
 /**
- * A packet as a game gets it: what has an RPC's or a property's id is asked by declaration.
+ * A packet as a game gets it: one with an RPC's or a property's id can be asked by declaration.
  * @param {ToClient} packet
  * @param {number | undefined} template that of its entity
  */
@@ -68,13 +69,13 @@ export function forGame(packet, template) {
     case "rpc": {
       const args = (/** @type {Rpc} */ rpc) =>
         idOn(Rpc, rpc, template) === packet.rpc ? packet.data : undefined;
-      return { type: packet.type, entity: packet.entity, args };
+      return { ...packet, args };
     }
     case "property":
     case "unset": {
       const is = (/** @type {Property} */ property) =>
         idOn(Property, property, template) === packet.property;
-      return { type: packet.type, entity: packet.entity, is };
+      return { ...packet, is };
     }
     default:
       return packet;
