@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createSocket } from "node:dgram";
 import { test } from "node:test";
-import { PHONE, assertAccessible } from "./support/browser.js";
+import { DESKTOP, PHONE, assertAccessible } from "./support/browser.js";
 import { MARKUP, site } from "./support/suite.js";
 
 /** @import { TestContext } from "node:test" */
@@ -34,6 +34,23 @@ test("a game appears in the list, changes and leaves, and its markup stays text"
   await row.getByText("2/4").waitFor();
   send("QUIT:");
   await row.waitFor({ state: "detached" });
+});
+
+test("a game at two addresses shows both, on a desktop and on a phone", async (t) => {
+  const { open, url, ports } = await site(t, "ogc", "web", "feed");
+  for (const device of [DESKTOP, PHONE]) {
+    const page = await open("about:blank", {}, device);
+    // A registry on one loopback address cannot be reached by both families.
+    await page.route("**/games.json?*", async (route) => {
+      const json = await (await route.fetch()).json();
+      json.games[0].also = { host: "2001:db8::7", port: 5000 };
+      await route.fulfill({ json });
+    });
+    await page.goto(url);
+    const shown = await page.locator("#games tr").innerText();
+    assert.deepEqual(shown.match(/\S+:\d+/g), [`127.0.0.1:${ports.feed}`, "[2001:db8::7]:5000"]);
+    await page.unrouteAll({ behavior: "ignoreErrors" });
+  }
 });
 
 test("the list is filtered and sorted, in French on a phone", async (t) => {

@@ -5,6 +5,7 @@
  * @property {number} id
  * @property {string} host
  * @property {number} port
+ * @property {{host: string, port: number}} [also] a second address of the same game
  * @property {string} game
  * @property {string} version
  * @property {string} name

@@ -103,14 +103,20 @@ function comparison() {
 /** @param {Game} game */
 function row(game) {
   const page = game.origin === "registry" && PAGES.get(game.game);
-  const address = `${game.host.includes(":") ? `[${game.host}]` : game.host}:${game.port}`;
+  const addresses = (game.also ? [game, game.also] : [game]).map(addressOf);
   const tags = Object.entries(game.tags).map(([key, value]) => (value ? `${key}=${value}` : key));
   const note = (/** @type {string} */ text, properties = {}) => html("small", properties, text);
   return html(
     "tr",
     {},
     html("td", {}, page ? html("a", { href: page }, game.game) : game.game, note(game.version)),
-    html("td", {}, game.name, note(tags.join(" · ")), note(address, { class: "narrow" })),
+    html(
+      "td",
+      {},
+      game.name,
+      note(tags.join(" · ")),
+      ...addresses.map((address) => note(address, { class: "narrow" })),
+    ),
     html(
       "td",
       {},
@@ -119,6 +125,16 @@ function row(game) {
       note(game.status, { class: "narrow" }),
     ),
     html("td", { class: "wide" }, game.status),
-    html("td", { class: "wide" }, address, note(game.net_type)),
+    html(
+      "td",
+      { class: "wide" },
+      ...addresses.map((address) => html("div", {}, address)),
+      note(game.net_type),
+    ),
   );
+}
+
+/** @param {{host: string, port: number}} place */
+function addressOf({ host, port }) {
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
