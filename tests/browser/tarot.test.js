@@ -153,6 +153,41 @@ test("a game played meanwhile does not cost the way back to an earlier table", a
   assert.deepEqual([later.url(), await cardsIn(later, "#hand")], [link, hand]);
 });
 
+test("earlier tables say when and with whom, and a link to one's own leads back first", async (t) => {
+  const { open, ports } = await site(t, ...SEED);
+  const page = await open("tarot", { nick: "Ann", seat: "resume kept-by-0.1.0 token" });
+  await press(page, "Invite friends");
+  await page.waitForURL(/#join=/);
+  const link = page.url();
+  const friend = tcpPlayer(ports.tarot, "Bob", `join ${link.split("=")[1]}`);
+  t.after(friend.close);
+  await page.locator("#table").getByText("Bob").first().waitFor();
+  const context = page.context();
+  await page.close();
+  for (let count = 0; count < 2; count++) {
+    const other = await context.newPage();
+    await other.goto(new URL("#solo", link).href);
+    await question(other);
+    await other.close();
+  }
+
+  const later = await context.newPage();
+  await later.goto(link.split("#")[0]);
+  await later.getByText("Your earlier tables").click();
+  const labels = await later.locator("#offers details button").allInnerTexts();
+  assert.deepEqual(
+    labels.map((label) => label.replace(/^.*\d:\d\d.* · /, "WHEN · ")),
+    ["WHEN · Against bots", "WHEN · Ann, Bob", "kept-by-0.1.0"],
+  );
+
+  const invited = await context.newPage();
+  await invited.goto(link);
+  await invited.getByText("You are invited").waitFor();
+  assert.deepEqual(await invited.locator("#offers .primary").allInnerTexts(), [
+    "Return to your seat",
+  ]);
+});
+
 test("a table where nobody moves says that it waits, and is offered again", async (t) => {
   const { open } = await site(t, ...SEED, "--set", "tarot.idle_table=3s");
   const page = await open("tarot#solo");

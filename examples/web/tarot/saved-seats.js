@@ -4,8 +4,11 @@
 import { lasting, perTab } from "../common/store.js";
 
 /**
- * A table, and the words of the `SAY_game` that lead back to it.
- * @typedef {{id: string, request: string}} Seat
+ * @typedef {object} Seat
+ * @property {string} id its table's
+ * @property {string} request the words of the `SAY_game` that lead back to it
+ * @property {number} time when it was last taken, in milliseconds since 1970; 0 if unknown
+ * @property {string[]} nicks who sat at the table; none for a game against bots
  */
 
 const MAX_SEATS = 200;
@@ -21,12 +24,15 @@ export function tabSeat() {
   return request === null ? null : parseSeat(request);
 }
 
-/** @param {string} request */
-export function keepSeat(request) {
+/**
+ * @param {string} request
+ * @param {string[]} nicks
+ */
+export function keepSeat(request, nicks) {
   perTab.set("seat", request);
   // Two tables may have one id, so only the token tells seats apart.
   const others = savedSeats().filter((seat) => seat.request !== request);
-  save([parseSeat(request), ...others].slice(0, MAX_SEATS));
+  save([{ ...parseSeat(request), time: Date.now(), nicks }, ...others].slice(0, MAX_SEATS));
 }
 
 export function leaveTabSeat() {
@@ -39,14 +45,16 @@ export function forgetSeat(request) {
 }
 
 /**
- * @param {string} request
+ * @param {string} line
  * @returns {Seat}
  */
-function parseSeat(request) {
-  return { id: request.split(" ")[1], request };
+function parseSeat(line) {
+  const [request, time = 0, ...nicks] = line.split("\t");
+  return { id: request.split(" ")[1], request, time: Number(time), nicks };
 }
 
 /** @param {Seat[]} seats */
 function save(seats) {
-  lasting.set("seat", seats.map(({ request }) => request).join("\n") || null);
+  const lines = seats.map(({ request, time, nicks }) => [request, time, ...nicks].join("\t"));
+  lasting.set("seat", lines.join("\n") || null);
 }

@@ -98,11 +98,12 @@ export class Session {
     else if (name === "ASK_game") this.#reachLobby();
     else if (name === "INFO_game_list") this.listings = args.map(parseListing);
     else if (name === "INFO_table") this.#reachTable(args);
-    else if (name === "INFO_token") this.#keepSeat(`resume ${args.join(" ")}`);
+    else if (name === "INFO_token") this.#wayBack = `resume ${args.join(" ")}`;
     else if (name === "INFO_replaced") this.#yieldSeat();
     else if (name === "ERROR" && args[0] === "no_table") forgetSeat(this.#asked);
     else this.table?.apply(line);
 
+    if (name === "INFO_token" || name === "INFO_resume") this.#keepSeat();
     if (name === "INFO_live" && this.table?.me === null) this.#wayBack = `watch ${this.table.id}`;
     this.#listener.heard(line);
   }
@@ -123,10 +124,10 @@ export class Session {
     this.#asked = this.#wanted = null;
   }
 
-  /** @param {string} request */
-  #keepSeat(request) {
-    this.#wayBack = request;
-    keepSeat(request);
+  #keepSeat() {
+    if (!this.table || !this.#wayBack?.startsWith("resume ")) return;
+    const { kind, nicks } = this.table;
+    keepSeat(this.#wayBack, kind === "solo" ? [] : nicks.filter((nick) => nick !== null));
   }
 
   #yieldSeat() {

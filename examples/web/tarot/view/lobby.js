@@ -1,6 +1,7 @@
 // The lobby: a game with bots, a table for friends, an invitation, and the open tables.
 
 import { button, byId, html, redraw, typed } from "../../common/dom.js";
+import { language } from "../../common/language.js";
 import { savedSeats } from "../saved-seats.js";
 import { createRequest, settings } from "../settings.js";
 import { asName } from "../wire.js";
@@ -60,9 +61,9 @@ export class Lobby {
       this.#invitation = null;
     if (name === "INFO_live" && table) {
       const place = new URLSearchParams({ [table.me === null ? "watch" : "join"]: table.id });
-      history.replaceState(null, "", `#${place}`);
+      history.replaceState(history.state, "", `#${place}`);
     } else if (name === "ASK_game" && inLobby && !this.#invitation) {
-      history.replaceState(null, "", location.pathname);
+      history.replaceState(history.state, "", location.pathname);
     }
   }
 
@@ -71,22 +72,23 @@ export class Lobby {
     const [say, invitation] = [words(), this.#invitation];
     const seats = savedSeats().filter(({ id }) => !invitation || id === invitation);
     const [latest, ...earlier] = seats;
-    const offer = (/** @type {string} */ label, /** @type {Seat} */ seat) =>
-      button(label, () => this.#enter(seat.request));
+    const offer = (/** @type {string} */ label, /** @type {Seat} */ seat, properties = {}) =>
+      button(label, () => this.#enter(seat.request), properties);
     typed("nick", HTMLInputElement).placeholder = settings.nick;
     byId("solo").classList.toggle("primary", !invitation);
     drawShowcase(byId("showcase"));
     redraw(byId("offers"), [invitation, seats], () => [
       invitation && html("p", {}, say.invited(invitation)),
-      latest && offer(say.returnToSeat, latest),
+      latest && offer(say.returnToSeat, latest, { class: invitation && "primary" }),
       earlier.length > 0 &&
         html(
           "details",
           {},
           html("summary", {}, say.earlierSeats),
-          html("div", { class: "row" }, ...earlier.map((seat) => offer(seat.id, seat))),
+          html("div", { class: "row" }, ...earlier.map((seat) => offer(describe(seat), seat))),
         ),
-      invitation && button(say.join, () => this.go("join", invitation), { class: "primary" }),
+      invitation &&
+        button(say.join, () => this.go("join", invitation), { class: !latest && "primary" }),
       invitation && button(say.watch, () => this.go("watch", invitation)),
     ]);
     redraw(byId("tables"), listings, () =>
@@ -114,4 +116,14 @@ export class Lobby {
       action("watch"),
     );
   }
+}
+
+/**
+ * Most ids are random codes, so a table is known by when it was played, and with whom.
+ * @param {Seat} seat
+ */
+function describe({ id, time, nicks }) {
+  if (!time) return id;
+  const when = new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+  return `${when} · ${nicks.join(", ") || words().againstBots}`;
 }

@@ -23,6 +23,7 @@ export const en = {
   watch: "Watch",
   returnToSeat: "Return to your seat",
   earlierSeats: "Your earlier tables",
+  againstBots: "Against bots",
   invited: /** @type {Phrase} */ (id) => `You are invited to table ${id}.`,
 
   waitingForPlayers: "Waiting for players",

@@ -22,6 +22,7 @@ export const fr = {
   watch: "Regarder",
   returnToSeat: "Reprendre votre place",
   earlierSeats: "Vos tables précédentes",
+  againstBots: "Contre des robots",
   invited: (id) => `On vous attend à la table ${id}.`,
 
   waitingForPlayers: "En attente de joueurs",
