@@ -35,10 +35,11 @@ for (const [path, file, status] of /** @type {const} */ ([
   ["/tarot#solo", "tarot/view/hand.js", null],
   ["/tarot#solo", "tarot/style/hand.css", 503],
   ["/tarot#solo", "tarot/deck.svg", null],
+  ["/tarot#solo", "tarot/deck.svg", 200],
   ["/feed", "tag/main.js", 503],
   ["/feed", "common/base.css", null],
 ])) {
-  test(`${path} says so when ${file} fails, and asks again`, async (t) => {
+  test(`${path} says so when ${file} fails (${status ?? "reset"}), and asks again`, async (t) => {
     const { open, url, expectFaults } = await site(t);
     const page = await open("about:blank");
     await fail(page, file, status, Infinity);
@@ -87,6 +88,10 @@ test("a page that cannot be mended stops reloading, and goes on saying so", asyn
   while (failures < 6) await page.waitForEvent("console");
   await page.waitForTimeout(1000);
   assert.equal(failures, 6);
-  assert.ok(await page.locator("#loading.failed").isVisible());
   await assertAccessible(page);
+  // The lobby rewrites the address, at any moment, and must leave the count alone.
+  await page.locator("#solo").click();
+  await page.waitForURL(/#join=/);
+  assert.deepEqual(await page.evaluate(() => history.state), { reloads: 5 });
+  assert.ok(await page.locator("#loading.failed").isVisible());
 });

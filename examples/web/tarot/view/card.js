@@ -34,7 +34,9 @@ const PIPS = [
 /** Puts the drawings into the page: the security policy lets no `use` reach into another file. */
 export async function loadDeck() {
   const response = await fetch(new URL("../deck.svg", import.meta.url));
-  if (!response.ok) throw new Error(`the deck did not load: status ${response.status}`);
+  // A proxy may send a page of its own, with any status.
+  if (!response.headers.get("Content-Type")?.startsWith("image/svg+xml"))
+    throw new Error(`the deck did not load: status ${response.status}`);
   const deck = new DOMParser().parseFromString(await response.text(), "image/svg+xml");
   document.body.append(deck.documentElement);
 }
