@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use oudler_proto::engine::{Engine, Service};
+use oudler_proto::engine::{Engine, Rate, Service, Trust};
 use oudler_proto::ogc::wire::extended::{Answer, Ask};
 use oudler_proto::ogc::*;
 use oudler_proto::sim::{self, Faults};
@@ -115,4 +115,59 @@ fn a_forged_plain_game_puts_no_host_in_doubt() {
     (5000..5040).for_each(|port| desk.game(SocketAddr::new(far_ip(1), port), "Chess", 0));
     desk.run_for(MINUTE);
     assert!(desk.sent.is_empty() && desk.games()[0].id == 1);
+}
+
+#[test]
+fn a_host_that_missed_its_probes_gets_back_the_room_that_a_neighbour_took() {
+    let mut net = Net::new(1);
+    let server = net.registry(RegistryConfig::default());
+    let living = start(&mut net, server, "living", [5000]);
+    net.run_for(SECOND);
+    net.set_reachable(living, false);
+    start(&mut net, server, "neighbour", 1..=40);
+    net.run_for(10 * SECOND);
+    assert_eq!(names(&net, server), ["neighbour"; 32]);
+    net.set_reachable(living, true);
+    net.run_for(MINUTE / 2);
+    assert_eq!(names(&net, server), [&["neighbour"; 32][..], &["living"]].concat());
+}
+
+#[test]
+fn games_that_come_back_take_an_address_no_further_than_twice_its_quota() {
+    let (mut desk, game) = (Desk::with(|config| config.proven.games.per_address = 2), chess(0));
+    let announce = |desk: &mut Desk, owner: u16| {
+        desk.announce(SocketAddr::new(far_ip(1), owner), owner.into(), &game).is_ok()
+    };
+    for first in [10, 20, 30, 40] {
+        desk.run_for(5 * SECOND);
+        assert_eq!([0, 1, 2].map(|it| announce(&mut desk, first + it)), [true, true, false]);
+    }
+    desk.sent.clear();
+    assert_eq!([10, 11, 20].map(|it| announce(&mut desk, it)), [true, true, false]);
+
+    // The right to come back ends with the life that the game had left.
+    desk.run_for(2 * MINUTE);
+    desk.sent.clear();
+    assert_eq!([50, 51, 20].map(|it| announce(&mut desk, it)), [true, true, false]);
+}
+
+#[test]
+fn many_games_on_one_port_do_not_drown_their_host_in_probes() {
+    let mut net = Net::new(1);
+    let trust = Trust::from_iter([far_ip(100).into()]);
+    let server = net.registry(RegistryConfig { trust, ..Default::default() });
+    let config = HostConfig {
+        registries: vec![server.addr],
+        pace: Rate::new(64, 400),
+        ..Default::default()
+    };
+    let engine = Engine::new(Host::new(config, net.seed()));
+    let host = net.add(far_ip(100), engine);
+    for key in 0..3000 {
+        net.command(host, HostCommand::Announce { key, port: Some(5000), game: chess(0) });
+        net.run_for(SECOND / 200);
+    }
+    net.run_for(10 * SECOND);
+    let stats = net.machine(server.host).stats();
+    assert_eq!((net.listed(server).len(), stats.expired), (3000, 0));
 }

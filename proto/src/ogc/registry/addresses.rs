@@ -8,8 +8,8 @@ use super::store::spread;
 use crate::engine::{KeyedHasher, host_block};
 use crate::ogc::RegistryConfig;
 
-/// The games that are found together: those of one address, whose quota bounds them, or of one
-/// port of a trusted address. It is a short hash, so a stranger's may be among them.
+/// The games that are found together: those of one address, or of one port of a trusted address.
+/// It is a short hash, so a stranger's may be among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Group(u32);
 

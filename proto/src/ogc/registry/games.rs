@@ -25,6 +25,10 @@ const LONGEST_HOST_NAME: usize = 253;
 const PAUSE: Duration = Duration::from_secs(5);
 /// The most games on one port that are read in search of a twin, so that a search stays cheap.
 const TWINS_TRIED: usize = 4;
+/// The most games of one port, and of one group, that are indexed. Each newcomer to a port has all
+/// the others probed, so a host with thousands there would get more probes than it can answer.
+const INDEXED_ON_A_PORT: usize = 64;
+const INDEXED_IN_A_GROUP: usize = 1024;
 /// How often refusals can have all the games of one address probed.
 const FULL_ROLL_CALLS: Rate = Rate::new(1, 1);
 
@@ -119,7 +123,10 @@ impl Games {
             }
             None => {
                 let standing = config.host_standing(ip);
-                self.tallies[dialect].check(ip, standing)?;
+                match self.roll_call.is_missing(now, claim.key) {
+                    true => self.tallies[dialect].check_return(ip, standing)?,
+                    false => self.tallies[dialect].check(ip, standing)?,
+                }
                 let rate = match standing {
                     Standing::Trusted => None,
                     Standing::Raised(games) => Some(Rate::new(games, games / 32)),
@@ -169,7 +176,10 @@ impl Games {
         config.check_game(&claim.game)?;
         self.withdraw(now, config, claim.key);
         let (tally, ip) = (&mut self.tallies[claim.origin as usize], claim.from.remote.ip());
-        tally.check(ip, config.host_standing(ip))?;
+        match claim.origin {
+            Origin::Proven => tally.check_return(ip, config.host_standing(ip))?,
+            _ => tally.check(ip, config.host_standing(ip))?,
+        }
         tally.add(ip, config.host_standing(ip));
         let slot = self.store.create(claim.key, claim.origin, id);
         let longest = now + config.allowance(claim.origin).game_life;
@@ -295,7 +305,14 @@ impl Games {
         if let Some(was_at) = was_at {
             self.addresses.remove(self.addresses.group(config, was_at), slot);
         }
-        self.addresses.insert(self.addresses.group(config, self.address(config, slot)), slot);
+        let addr = self.address(config, slot);
+        let group = self.addresses.group(config, addr);
+        let is_there = |&other: &u32| self.store.slot(other).game_port == addr.port();
+        if self.addresses.slots(group).count() < INDEXED_IN_A_GROUP
+            && self.addresses.slots(group).filter(is_there).count() < INDEXED_ON_A_PORT
+        {
+            self.addresses.insert(group, slot);
+        }
     }
 
     /// Probes those games in the group of `addr` of which `is_meant`, given the slot and port.

@@ -49,6 +49,16 @@ impl Tally {
 
     /// Whether there is room for one more. [`Refusal::Full`] means that the address has some.
     pub fn check(&self, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
+        self.check_within(1, ip, standing)
+    }
+
+    /// The same for one that had room before, which a neighbour may have taken since. Its address
+    /// and site may go to twice their quotas.
+    pub fn check_return(&self, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
+        self.check_within(2, ip, standing)
+    }
+
+    fn check_within(&self, quotas: usize, ip: IpAddr, standing: Standing) -> Result<(), Refusal> {
         let has_room = |level: usize, limit: u32| {
             let limit = match limit {
                 Quota::SHARE => {
@@ -56,7 +66,7 @@ impl Tally {
                 }
                 fixed => fixed as usize,
             };
-            (self.counts[level].get(&blocks(ip)[level]).unwrap_or(0) as usize) < limit
+            self.counts[level].get(&blocks(ip)[level]).unwrap_or(0) as usize / quotas < limit
         };
         let within = match standing {
             Standing::Trusted => true,

@@ -239,6 +239,7 @@ impl Registry {
                     out.send_to(host, Reply { nonce, answer: self.challenge(now, host) });
                 }
                 Some(Verdict::Dead(slot)) => {
+                    roll_call.note_missing(now, store.slot(slot).key, self.config.proven.game_life);
                     self.games.remove(now, &self.config, slot);
                     self.stats.expired += 1;
                 }

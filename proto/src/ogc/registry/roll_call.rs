@@ -7,7 +7,7 @@ use alloc::collections::VecDeque;
 use core::time::Duration;
 
 use super::expiry::Expiry;
-use super::store::Store;
+use super::store::{Key, Store};
 use crate::engine::{KeyedHasher, KeyedMap, Time};
 
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -20,6 +20,11 @@ pub(super) struct RollCall {
     calls: KeyedMap<u32, Call>,
     /// When each is next looked at, soonest first.
     due: VecDeque<(Time, u32)>,
+    /// Until when each game that was dropped may come back. Its host may only have stalled, or be
+    /// behind a NAT that lets nothing in between its heartbeats.
+    missing: KeyedMap<Key, Time>,
+    /// The same, soonest first.
+    missing_order: VecDeque<(Time, Key)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +46,30 @@ pub(super) enum Verdict {
 
 impl RollCall {
     pub fn new(hasher: KeyedHasher) -> RollCall {
-        RollCall { calls: KeyedMap::with_hasher(hasher), due: VecDeque::new() }
+        RollCall {
+            calls: KeyedMap::with_hasher(hasher.clone()),
+            due: VecDeque::new(),
+            missing: KeyedMap::with_hasher(hasher),
+            missing_order: VecDeque::new(),
+        }
+    }
+
+    /// Remembers a game that was dropped for its silence, for as long as `life`.
+    pub fn note_missing(&mut self, now: Time, key: Key, life: Duration) {
+        // Two are forgotten for each that is added, so the stale ones cannot pile up.
+        for _ in 0..2 {
+            if let Some((_, old)) = self.missing_order.pop_front_if(|(until, _)| *until <= now)
+                && !self.is_missing(now, old)
+            {
+                self.missing.remove(&old);
+            }
+        }
+        self.missing.insert(key, now + life);
+        self.missing_order.push_back((now + life, key));
+    }
+
+    pub fn is_missing(&self, now: Time, key: Key) -> bool {
+        self.missing.get(&key).is_some_and(|&until| now < until)
     }
 
     /// Calls a game, unless it has yet to answer an earlier call.

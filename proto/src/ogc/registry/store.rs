@@ -34,7 +34,7 @@ pub(super) struct Store {
 }
 
 /// The keyed hash of whatever gives the right to change a game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(pub u64);
 
 /// What is kept of a game besides its record.

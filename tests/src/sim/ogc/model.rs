@@ -37,6 +37,8 @@ pub struct Model {
     touched: BTreeMap<u32, Time>,
     /// The ids that a crash may have left in any state.
     in_doubt: BTreeSet<u32>,
+    /// When each proven game last expired. One that a roll call dropped may come back over quota.
+    dropped: Vec<(Owner, Time)>,
     births: BTreeMap<(Origin, IpAddr), Bucket>,
     stats: Stats,
     sent: Sent,
@@ -72,6 +74,7 @@ impl Model {
             past: BTreeMap::new(),
             touched: BTreeMap::new(),
             in_doubt: BTreeSet::new(),
+            dropped: Vec::new(),
             births: BTreeMap::new(),
             stats: Stats::default(),
             sent: Sent::default(),
@@ -128,6 +131,10 @@ impl Model {
             if self.rows.iter().any(|row| is_ghost(row) && !listed.contains(&row.listing.id)) {
                 counts.add("ogc: ghosts dropped");
             }
+            self.dropped.retain(|&(_, at)| now - at < self.config.proven.game_life);
+            let gone = self.rows.iter().filter(|row| !listed.contains(&row.listing.id));
+            let gone = gone.filter(|row| row.listing.origin == Origin::Proven);
+            self.dropped.extend(gone.map(|row| (row.owner, now)));
             self.remove(|row| row.expires.0 <= now && !listed.contains(&row.listing.id));
             counts.add("ogc: expiries");
         }
@@ -181,6 +188,7 @@ impl Model {
             assert!(was_over && row.listing.origin == Origin::Plain, "a restart lost {row:?}");
         }
         self.touched.clear();
+        self.dropped.clear();
         self.births.clear();
         self.deaf_until = Time::ZERO;
         self.sent.restart(durable);
@@ -240,7 +248,12 @@ impl Model {
             Some(row) if revision < row.revision => return Ok(false),
             Some(row) => row.listing.id,
             None => {
-                let admitted = self.admit(origin, at.ip());
+                let is_new = |it: Listing<&[u8]>| {
+                    it.origin == origin && self.rows.iter().all(|row| row.listing.id != it.id)
+                };
+                let is_back = self.dropped.iter().any(|&(other, _)| other == owner)
+                    && real.games(SERVER).last().is_some_and(is_new);
+                let admitted = self.admit(origin, at.ip(), if is_back { 2 } else { 1 });
                 if admitted.is_err() && origin == Origin::Proven {
                     self.call_roll(at.ip(), None);
                 }
@@ -274,7 +287,7 @@ impl Model {
         Ok(changed)
     }
 
-    fn admit(&mut self, origin: Origin, ip: IpAddr) -> Result<(), Refused> {
+    fn admit(&mut self, origin: Origin, ip: IpAddr, quotas: u32) -> Result<(), Refused> {
         let (allowance, trust) = (allowance(&self.config, origin), &self.config.trust);
         let peers = self.rows.iter().filter(|row| row.listing.origin == origin);
         let hosts = peers.filter_map(|row| row.listing.host.ip());
@@ -284,8 +297,8 @@ impl Model {
         let births = self.births.entry((origin, host_block(ip))).or_default();
         let admitted = (hosts.clone().count() as u32) < allowance.games.total
             && (trust.contains(ip)
-                || (near(host_block) < allowance.games.per_address
-                    && near(site_block) < allowance.games.per_site
+                || (near(host_block) / quotas < allowance.games.per_address
+                    && near(site_block) / quotas < allowance.games.per_site
                     && births.take(self.now, allowance.new_games, 1)));
         if admitted { Ok(()) } else { Err(Refused) }
     }
