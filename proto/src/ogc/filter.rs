@@ -117,9 +117,9 @@ pub(super) struct Traits(u8);
 
 impl Traits {
     pub fn of<B: AsRef<[u8]>>(host: &Address<B>, game: &Game<B>) -> Traits {
-        let (v4, v6) = match (host, game.net_type.as_ref()) {
-            (Address::V4(_), _) | (Address::Name(_), [.., b'4']) => (true, false),
-            (Address::V6(_), _) | (Address::Name(_), [.., b'6']) => (false, true),
+        let (v4, v6) = match (host, game.family()) {
+            (Address::V4(_), _) | (Address::Name(_), Some(Family::V4)) => (true, false),
+            (Address::V6(_), _) | (Address::Name(_), Some(Family::V6)) => (false, true),
             _ => (false, false),
         };
         Traits::new([game.is_full(), game.players == 0, v4, v6, matches!(host, Address::Registry)])

@@ -8,6 +8,8 @@ use core::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Family;
+
 const STATUS_CHARACTERS: usize = 6;
 
 /// What a host says of its game, in owned or borrowed bytes.
@@ -102,6 +104,15 @@ impl Game<&[u8]> {
 }
 
 impl<B: AsRef<[u8]>> Game<B> {
+    /// The family that its net type names.
+    pub(super) fn family(&self) -> Option<Family> {
+        match self.net_type.as_ref() {
+            [.., b'4'] => Some(Family::V4),
+            [.., b'6'] => Some(Family::V6),
+            _ => None,
+        }
+    }
+
     /// Its tags, as keys and values.
     pub fn tags(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
         split_tags(self.tags.as_ref()).map(|(key, value)| (key, value.unwrap_or_default()))

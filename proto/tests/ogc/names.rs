@@ -2,13 +2,14 @@
 
 use std::net::IpAddr;
 
-use oudler_proto::engine::HostName;
+use oudler_proto::engine::{Engine, HostName, Route, Seed, Service};
 use oudler_proto::ogc::*;
-use oudler_proto::sim;
+use oudler_proto::sim::{self, Recorder};
 
 use crate::browser::news;
+use crate::desk::Desk;
 use crate::net::{Net, Server};
-use crate::{MINUTE, SECOND, chess, far_ip};
+use crate::{MINUTE, SECOND, addr, chess, far, far_ip};
 
 /// A host with a game on port 1, and a browser.
 fn clients(net: &mut Net, names: &[&str]) -> (sim::Host<Host>, sim::Host<Browser>) {
@@ -128,6 +129,48 @@ fn two_names_of_one_registry_are_one() {
     net.run_for(10 * MINUTE);
     assert_eq!((net.listed(server).len(), net.table(browser)), (1, net.listed(server)));
     assert_eq!(net.machine(browser).awaited().count(), 0);
+}
+
+#[test]
+fn a_registry_with_two_addresses_of_one_family_lists_a_game_once() {
+    let (mut desk, mut wire, name) =
+        (Desk::new(), Recorder::default(), HostName::new("games", PORT));
+    let addrs = ["192.0.2.1:11111", "192.0.2.2:11111"].map(addr);
+    let config = HostConfig { names: vec![name.clone()], ..Default::default() };
+    let mut host = Engine::new(Host::new(config, Seed::from_number(2)));
+    host.command(desk.now, HostCommand::Announce { key: 1, port: Some(1), game: chess(0) });
+    for (working, players) in [(&addrs[..], 0), (&addrs[1..], 1), (&addrs[..], 2)] {
+        let game = chess(players);
+        host.command(desk.now, HostCommand::Announce { key: 1, port: Some(1), game });
+        for _ in 0..1000 {
+            wire.settle(desk.now, &mut host, drop);
+            host.resolved(desk.now, &name, &addrs);
+            for asked in wire.datagrams().filter(|it| working.contains(&it.route.remote)) {
+                let local = Some(asked.route.remote.ip());
+                desk.send(Route { remote: far(1), local }, asked.payload);
+                for answer in desk.take(far(1)) {
+                    host.datagram(desk.now, Service::MAIN, asked.route.remote, &answer);
+                }
+            }
+            wire.clear();
+            desk.run_for(SECOND / 10);
+            desk.sent.clear();
+        }
+        assert!(matches!(&desk.games()[..], [it] if it.game.players == players), "{working:?}");
+    }
+}
+
+#[test]
+fn a_game_of_one_family_is_announced_only_at_a_names_addresses_of_that_family() {
+    let mut net = Net::new(1);
+    let servers = ["192.0.2.1", "2001:db8::1"].map(|ip| net.registry_at(ip));
+    net.set_name("games", &servers.map(|server| server.addr.ip()));
+    let (host, _) = clients(&mut net, &["games"]);
+    for (net_type, rows) in [("TCP4", [1, 0]), ("TCP", [1, 1]), ("UDP6", [0, 1])] {
+        net.announce(host, 1, Game { net_type: net_type.into(), ..chess(0) });
+        net.run_for(SECOND);
+        assert_eq!(servers.map(|server| net.listed(server).len()), rows, "{net_type}");
+    }
 }
 
 #[test]

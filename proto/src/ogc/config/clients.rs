@@ -13,8 +13,8 @@ use crate::ogc::{Filter, directory};
 pub struct HostConfig {
     /// Where to announce.
     pub registries: Vec<SocketAddr>,
-    /// More registries, by name. Each is looked up every 30 seconds, and all of its addresses are
-    /// announced to. One that spells an IP address needs no lookup.
+    /// More registries, by name. Each is looked up every 30 seconds, and each registry at its
+    /// addresses is announced to. One that spells an IP address needs no lookup.
     pub names: Vec<HostName>,
     /// The address that the games are served on, if it is not all of them. Nothing is announced
     /// where it does not [reach](Self::reaches).

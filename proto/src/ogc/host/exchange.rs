@@ -27,6 +27,11 @@ impl Host {
             self.entries.remove(id);
             return;
         }
+        if let Some(key) = entry.key
+            && self.links.is_spare(now, entry.link, self.games[&key].game.family())
+        {
+            return self.stand_by(now, id, key, out);
+        }
         self.due.set(id, now + backoff(FIRST_RETRY, entry.tries, self.config.heartbeat));
         entry.tries = entry.tries.saturating_add(1);
         // An address that is silent beside one that answers is not that of an old registry.
@@ -60,6 +65,20 @@ impl Host {
         out.send_to(contact.addr, EncodeWith(|buf| request.encode_with_rest(rest, buf)));
     }
 
+    /// Leaves a game unlisted at a spare address, and looks again at the next heartbeat.
+    fn stand_by(&mut self, now: Time, id: EntryId, key: u64, out: &mut Out<'_>) {
+        let entry = &mut self.entries[id];
+        (entry.tries, entry.challenges) = (0, Challenges::default());
+        self.due.set(id, now + self.config.heartbeat);
+        if entry.told.take().is_some() {
+            let withdraw = Ask::Withdraw { secret: entry.secret };
+            self.links[entry.link].contact.ask(now, entry.nonce, withdraw, out);
+        }
+        if entry.listed_at.take().is_some() {
+            self.pair_up(now, key);
+        }
+    }
+
     pub(super) fn on_reply(
         &mut self,
         now: Time,
@@ -74,7 +93,7 @@ impl Host {
         }
         let id = *self.by_nonce.get(&reply.nonce)?;
         let entry = &mut self.entries[id];
-        let Link { contact, epoch, .. } = &mut self.links[entry.link];
+        let contact = &mut self.links[entry.link].contact;
         let registry = Some(contact.addr).filter(|&addr| addr == from.remote)?;
         contact.heard();
         if let Answer::Token { token, .. } | Answer::Listed { token, .. } = reply.answer {
@@ -82,8 +101,8 @@ impl Host {
         }
 
         let (event, wait) = match (reply.answer, entry.key) {
-            (Answer::Token { epoch: its_epoch, .. }, _) => {
-                *epoch = its_epoch;
+            (Answer::Token { epoch, .. }, _) => {
+                self.links[entry.link].set_epoch(now, epoch);
                 return entry.challenges.answer_at_once().then(|| self.due.set(id, now));
             }
             (Answer::Introduction { peer, ticket }, Some(key)) => {

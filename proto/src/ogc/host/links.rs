@@ -8,9 +8,9 @@ use core::time::Duration;
 use slotmap::SlotMap;
 
 use crate::engine::Time;
-use crate::ogc::Dialect;
 use crate::ogc::contact::Contact;
 use crate::ogc::wire::extended::Epoch;
+use crate::ogc::{Dialect, Family};
 
 /// An address that has been silent for less than this may only be losing datagrams.
 const BRIEF_SILENCE: Duration = Duration::from_secs(5);
@@ -32,10 +32,29 @@ pub(super) struct Link {
     /// The game that was sent in the plain dialect, and when to send it again.
     pub plain: Option<(u64, Time)>,
     /// Tells whether two addresses are of one registry.
-    pub epoch: Epoch,
+    epoch: Epoch,
+    /// When it first gave that epoch.
+    epoch_since: Option<Time>,
     /// Its place in the directory.
     registry: usize,
     entries: usize,
+}
+
+impl Link {
+    fn new(addr: SocketAddr, registry: usize) -> Link {
+        let (contact, epoch) = (Contact::new(addr), Epoch::default());
+        Link { contact, plain: None, epoch, epoch_since: None, registry, entries: 0 }
+    }
+
+    pub fn set_epoch(&mut self, now: Time, epoch: Epoch) {
+        if self.epoch_since.is_none() || self.epoch != epoch {
+            (self.epoch, self.epoch_since) = (epoch, Some(now));
+        }
+    }
+
+    fn is_answering(&self, now: Time) -> bool {
+        self.contact.dialect == Some(Dialect::Extended) && self.contact.silence(now) < BRIEF_SILENCE
+    }
 }
 
 impl Links {
@@ -51,10 +70,8 @@ impl Links {
             for addr in addrs {
                 let known = old.iter().position(|&id| self.all[id].contact.addr == addr);
                 is_new |= known.is_none();
-                let id = known.map(|index| old.swap_remove(index)).unwrap_or_else(|| {
-                    let (contact, epoch) = (Contact::new(addr), Epoch::default());
-                    self.all.insert(Link { contact, plain: None, epoch, registry, entries: 0 })
-                });
+                let id = known.map(|index| old.swap_remove(index));
+                let id = id.unwrap_or_else(|| self.all.insert(Link::new(addr, registry)));
                 self.all[id].registry = registry;
                 self.current.push(id);
             }
@@ -80,12 +97,22 @@ impl Links {
 
     /// Whether a link's registry speaks the extended dialect at another of its addresses.
     pub fn answers_elsewhere(&self, now: Time, id: LinkId) -> bool {
-        let others = self.current.iter().filter(|&&other| other != id).map(|&it| &self.all[it]);
-        others.filter(|other| other.registry == self.all[id].registry).any(
-            |Link { contact, .. }| {
-                contact.dialect == Some(Dialect::Extended) && contact.silence(now) < BRIEF_SILENCE
-            },
-        )
+        self.siblings(id).any(|(_, other)| other.is_answering(now))
+    }
+
+    /// Whether another address of a link's name is the one to announce a game at: the same process
+    /// answered there first, and would list it twice, or the game is of that one's family alone.
+    pub fn is_spare(&self, now: Time, id: LinkId, family: Option<Family>) -> bool {
+        let own = &self.all[id];
+        self.siblings(id).any(|(other_id, other)| {
+            let its_family = if other.contact.addr.is_ipv4() { Family::V4 } else { Family::V6 };
+            if other.contact.addr.is_ipv4() != own.contact.addr.is_ipv4() {
+                return family == Some(its_family);
+            }
+            let since = other.epoch_since.zip(own.epoch_since);
+            let was_first = since.is_some_and(|(its, ours)| (its, other_id) < (ours, id));
+            was_first && other.epoch == own.epoch && other.is_answering(now)
+        })
     }
 
     /// Of the addresses that a game is listed at, the one of the other family to name beside
@@ -105,6 +132,12 @@ impl Links {
         };
         let others = all.filter(|(_, addr)| addr.is_ipv4() != own_ip.is_ipv4());
         others.filter_map(rank).min_by_key(|&(rank, _)| rank).map(|(_, addr)| addr)
+    }
+
+    /// The other addresses of a link's name.
+    fn siblings(&self, id: LinkId) -> impl Iterator<Item = (LinkId, &Link)> {
+        let all = self.current.iter().map(|&other| (other, &self.all[other]));
+        all.filter(move |(other, link)| *other != id && link.registry == self.all[id].registry)
     }
 
     fn drop_if_unused(&mut self, id: LinkId) {

@@ -226,6 +226,9 @@ impl Host {
         for hosted in self.games.values_mut() {
             let has_left = |id: &mut _| !self.links.current().contains(&self.entries[*id].link);
             left.extend(hosted.entries.extract_if(.., has_left));
+            // A spare address may be needed now.
+            let untold = hosted.entries.iter().filter(|&&id| self.entries[id].told.is_none());
+            untold.for_each(|&id| self.due.set(id, now));
         }
         left.into_iter().for_each(|id| self.withdraw_entry(now, id, out));
         for key in Vec::from_iter(self.games.keys().copied()) {
