@@ -1,6 +1,7 @@
 //! All the non-blocking I/O, written once. A runtime adds only the waiting, as a [`Reactor`].
 
 mod clock;
+mod local;
 #[cfg(target_os = "linux")]
 mod neighbours;
 pub(crate) mod open;

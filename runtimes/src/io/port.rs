@@ -9,6 +9,8 @@ use oudler_proto::engine::{Route, Service, Time};
 use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 use socket2::Socket;
 
+use super::local::LocalAddresses;
+
 /// The kernel may join datagrams (GRO) up to 64 KiB, and cuts silently what does not fit. The
 /// extra cache line keeps the slots from all falling in one cache set.
 const SLOT_BYTES: usize = (64 << 10) + 64;
@@ -21,6 +23,7 @@ pub(crate) struct Port {
     pub service: Service,
     addr: SocketAddr,
     state: UdpSocketState,
+    local: LocalAddresses,
     slots: Box<[u8]>,
     deferred: VecDeque<(Route, Box<[u8]>)>,
     /// Since when the socket has taken none of them.
@@ -47,6 +50,7 @@ impl Port {
             addr,
             max_segments: state.max_gso_segments(),
             state,
+            local: LocalAddresses::default(),
             // Zeroed pages cost no memory until they are written.
             slots: vec![0; BATCH_SIZE * SLOT_BYTES].into(),
             deferred: VecDeque::new(),
@@ -76,7 +80,11 @@ impl Port {
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
         let count = self.state.recv(socket.into(), &mut slots, &mut metas)?;
         for (meta, slot) in metas.iter().zip(&slots).take(count) {
-            let route = Route { remote: meta.addr, local: meta.dst_ip };
+            let local = match meta.dst_ip {
+                Some(to) if self.addr.ip().is_unspecified() => Some(self.local.own(to, meta.addr)),
+                bound => bound,
+            };
+            let route = Route { remote: meta.addr, local };
             if meta.len == 0 {
                 deliver(route, &[]);
             }
@@ -139,7 +147,7 @@ impl Port {
                     segments = 1;
                     continue;
                 }
-                // What was asked may be a broadcast address, from which nothing can be sent.
+                // The address that was asked may no longer be ours.
                 Err(_) if route.local.is_some() && sourceless != Some(route) => {
                     sourceless = Some(route);
                     continue;

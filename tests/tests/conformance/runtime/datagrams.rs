@@ -110,9 +110,25 @@ fn a_wildcard_socket_answers_from_the_address_that_was_asked(runtime: Runtime) {
     }
 }
 
+/// Answers with the address at which it believes that it was asked.
+struct Whereabouts;
+
+impl Machine for Whereabouts {
+    type Command = Infallible;
+    type Event = Infallible;
+
+    fn handle(&mut self, _: Time, input: Input<'_>, out: &mut Outbox<'_, Infallible>) {
+        if let Input::Datagram { from: from @ Route { local: Some(local), .. }, .. } = input {
+            out.send_to(from, format_args!("{local}"));
+        }
+    }
+
+    fn command(&mut self, _: Time, _: Infallible, _: &mut Outbox<'_, Infallible>) {}
+}
+
 fn a_broadcast_is_answered(runtime: Runtime) {
     for wildcard in ["0.0.0.0:0", "[::]:0"] {
-        let mut node = Node::new(Engine::new(Echo::default()));
+        let mut node = Node::new(Engine::new(Whereabouts));
         let port = node.bind(wildcard.parse().unwrap(), Service::MAIN).unwrap().port();
         let client = UdpSocket::bind(LOOPBACK).unwrap();
         client.set_broadcast(true).unwrap();
@@ -122,7 +138,11 @@ fn a_broadcast_is_answered(runtime: Runtime) {
         });
 
         let _server = Spawned::node(runtime, node);
-        (0..3).for_each(|_| assert_eq!(client.recv(&mut [0; 16]).unwrap(), 7));
+        for _ in 0..3 {
+            let mut answer = [0; 64];
+            let len = client.recv(&mut answer).unwrap();
+            assert_eq!(str::from_utf8(&answer[..len]), Ok("127.0.0.1"));
+        }
     }
 }
 
