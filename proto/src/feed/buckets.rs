@@ -1,19 +1,19 @@
-//! What is left of several rates.
+//! Rate limits for a few kinds of request.
 
 use alloc::vec::Vec;
 
 use crate::engine::{Bucket, Rate, Time};
 
-/// A bucket for each of the few things that have been used.
-pub(super) struct Buckets<K>(Vec<(K, Bucket)>);
+/// A token bucket for each key that has been used.
+pub(super) struct TokenBuckets<K>(Vec<(K, Bucket)>);
 
-impl<K> Default for Buckets<K> {
+impl<K> Default for TokenBuckets<K> {
     fn default() -> Self {
-        Buckets(Vec::new())
+        TokenBuckets(Vec::new())
     }
 }
 
-impl<K: PartialEq> Buckets<K> {
+impl<K: PartialEq> TokenBuckets<K> {
     /// Takes one use of `what`, if its rate allows.
     pub fn spend(&mut self, now: Time, what: K, rate: Rate) -> bool {
         let at = self.0.iter().position(|(other, _)| *other == what).unwrap_or_else(|| {

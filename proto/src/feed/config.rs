@@ -7,6 +7,9 @@ use super::wire::{Scale, Version};
 use super::{EntityId, Room, View};
 use crate::engine::{ConnectionCaps, Endpoint, Rate};
 
+/// The backlog at which a client is lagging, and how much of the world it is sent in one turn.
+pub(super) const HIGH_WATER: usize = 64 << 10;
+
 /// The settings of a [`Server`](super::Server).
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerConfig {
@@ -70,6 +73,22 @@ impl Default for ServerConfig {
             view_margin: 0.1,
             cell_size: 32.0,
         }
+    }
+}
+
+impl ServerConfig {
+    /// The nearest settings that a server can work with.
+    pub(super) fn normalized(mut self) -> ServerConfig {
+        // Whole microseconds, as the wire has them.
+        let micros = u64::try_from(self.tick.as_micros()).unwrap_or(u64::MAX);
+        self.tick = Duration::from_micros(micros.max(1000));
+        if f64::from(self.bounds) * f64::from(self.scale.0) > f64::from(i32::MAX) {
+            self.scale = Scale::EXACT;
+        }
+        (self.view_margin, self.cell_size) = (self.view_margin.max(0.0), self.cell_size.max(1e-3));
+        // A joiner is sent that much at once, and must not be closed for it.
+        self.max_backlog = self.max_backlog.max(2 * HIGH_WATER);
+        self
     }
 }
 

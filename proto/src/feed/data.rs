@@ -1,16 +1,14 @@
 //! The arguments and values that a game sends.
 
 use alloc::vec::Vec;
-use core::mem;
 
+use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tinyvec::TinyVec;
 
-use super::{Command, Rpc, Rule};
-
-/// What an [`Rpc`], a [`Command`] or a [`Property`](super::Property) can carry: any serde type, as
-/// postcard, or `str` or `[u8]`, as they are and read without a copy.
+/// What an [`Rpc`](super::Rpc), a [`Command`](super::Command) or a [`Property`](super::Property)
+/// can carry: any serde type, as postcard, or `str` or `[u8]`, as they are and read without a
+/// copy.
 pub trait Data: 'static {
     /// What a reader gets.
     type Value<'a>;
@@ -62,45 +60,31 @@ impl Data for [u8] {
     }
 }
 
-/// An RPC or a game's command as a client receives it. Up to 256 bytes need no allocation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message {
-    /// The template of an RPC's entity. A command has none.
-    template: Option<u32>,
-    id: u8,
-    data: TinyVec<[u8; 256]>,
-}
-
-impl Message {
-    pub(super) fn new(template: Option<u32>, id: u8, data: &[u8]) -> Message {
-        Message { template, id, data: data.into() }
-    }
-
-    /// The id of the RPC or command.
-    pub fn id(&self) -> u8 {
-        self.id
-    }
-
-    /// Its data, as sent.
-    pub fn bytes(&self) -> &[u8] {
-        &self.data
-    }
-
-    /// The arguments, if this is a sound call of `rpc`, on an entity of one of its templates.
-    pub fn args<T: Data + ?Sized>(&self, rpc: Rpc<T>) -> Option<T::Value<'_>> {
-        rpc.rule().belongs_to(self.template?).then(|| self.read::<T>(rpc.rule()))?
-    }
-
-    /// The value, if this is a sound `command`.
-    pub fn value<T: Data + ?Sized>(&self, command: Command<T>) -> Option<T::Value<'_>> {
-        self.template.is_none().then(|| self.read::<T>(command.rule()))?
-    }
-
-    fn read<T: Data + ?Sized>(&self, rule: Rule) -> Option<T::Value<'_>> {
-        (rule.id == self.id && self.data.len() <= rule.max_len).then(|| T::read(&self.data))?
-    }
-}
-
+/// Appends a value as postcard.
+#[inline]
 pub(super) fn append(value: &impl Serialize, buf: &mut Vec<u8>) {
-    *buf = postcard::to_extend(value, mem::take(buf)).expect("a type that postcard can write");
+    postcard::serialize_with_flavor(value, Append(buf)).expect("a type that postcard can write");
+}
+
+/// Writes in place. Postcard's own `to_extend` moves the vector in and out, which a tick shows.
+struct Append<'a>(&'a mut Vec<u8>);
+
+impl Flavor for Append<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
 }

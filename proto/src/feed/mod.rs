@@ -28,29 +28,44 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The server's layers, from the bottom, are `schema`, `store`, `interest` and `replication`. `world`
+// joins those, and `server` joins a world to `session` and a game. See docs/feed-design.md.
 mod buckets;
+mod clients;
 mod config;
 mod data;
 pub mod demo;
+mod error;
+mod game;
+mod history;
 mod id;
+mod index;
+mod interest;
 mod pose;
 mod replica;
+mod replication;
 mod schema;
 mod server;
+mod session;
 mod stats;
-mod trail;
+mod store;
+mod view;
 pub mod wire;
 mod world;
 
 pub use config::{ReplicaConfig, ServerConfig};
-pub use data::{Data, Message};
+pub use data::Data;
+pub use error::WorldError;
+pub use game::{Call, Game, Joiner, Step};
 pub use id::{ClientId, EntityId, Room};
 pub use pose::Pose;
-pub use replica::{Ending, Remote, Replica, ReplicaCommand, ReplicaError, ReplicaEvent};
+pub use replica::{Ending, Message, Remote, Replica, ReplicaCommand, ReplicaError, ReplicaEvent};
 pub use schema::{Audience, Caller, Command, Property, Rpc, Rule, Template};
-pub use server::{Call, Game, Joiner, Server, ServerCommand, ServerEvent, Step};
+pub use server::{Server, ServerCommand, ServerEvent};
 pub use stats::Stats;
-pub use world::{Entity, Snapshot, View, World, WorldError};
+pub use store::{Entity, Snapshot};
+pub use view::View;
+pub use world::World;
 
 use crate::engine::Framing;
 

@@ -190,6 +190,10 @@ impl Rule {
         identity(self) == identity(other)
     }
 
+    pub(super) fn is_owner_only(&self) -> bool {
+        self.audience == Audience::Owner
+    }
+
     pub(super) fn accepts(&self, data: &[u8]) -> bool {
         data.len() <= self.max_len && (self.check)(data)
     }

@@ -77,7 +77,7 @@ fn nothing_allocates_once_warm() {
 }
 
 #[test]
-fn views_that_change_faster_than_they_are_emptied_do_not_pile_up() {
+fn views_that_change_in_every_turn_do_not_pile_up() {
     let grown = growth_under(4000, |world, _, number| {
         let around = View::Around { room: Room(0), position: [0.0; 3], radius: 9.0 };
         let view = if number % 2 == 0 { View::Room(Room(0)) } else { around };
@@ -97,7 +97,7 @@ fn properties_that_rpcs_have_sent_do_not_pile_up() {
 }
 
 #[test]
-fn a_trail_stays_short_whatever_the_tick_and_however_many_moves_come() {
+fn a_pose_history_stays_short_whatever_the_tick_and_however_many_moves_come() {
     for (version, tick) in [(Version::One, 0), (Version::Two, 50_000), (Version::Two, u64::MAX)] {
         let mut dupe = Dupe::new(version, tick);
         let grown = allocation_counter::measure(|| {

@@ -86,3 +86,22 @@ fn a_snapshot_depends_on_no_clock() {
     rig.run(YEAR);
     assert_eq!(rig.world().entity(EntityId(1)).unwrap().get(HEALTH), Some(9));
 }
+
+#[test]
+fn a_snapshot_of_format_one_opens_whole_and_is_written_the_same() {
+    const STORED: &[u8] = b"oudler feed\0\x01\0\0\0\x01\x0c\x80\x80\x80\x80\x10\x02\
+        \x01\x02\0\0\x80\x3f\0\0\0\0\0\0\0\0\0\0\0\0\
+        \x02\x02\0\0\xb5\x42\0\0\0\0\0\0\0\0\0\x03\x01\x01\0\x02\xac\x02\
+        \0\x52\xdb\x84\x3c\x7d\x5c\xde";
+    let mut rig = Rig::new();
+    let [_, cart] = [1.0, 90.5].map(|x| rig.spawn(&CART, x, None));
+    let snapshot = rig.edit(|world| {
+        world.set(cart, HEALTH, &300).and(world.set_room(cart, Room(3))).unwrap();
+        world.set_always_visible(cart, true).unwrap();
+        world.save(10)
+    });
+    assert_eq!(snapshot.bytes(), STORED);
+    let rig = restored(STORED).unwrap();
+    let cart = rig.world().entity(cart).unwrap();
+    assert_eq!((cart.pose(), cart.room(), cart.get(HEALTH)), (at(90.5), Room(3), Some(300)));
+}

@@ -1,4 +1,4 @@
-//! Large jobs take many turns, and clients cannot tell.
+//! A tick takes one turn, however large. Only writing to clients takes several.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -21,9 +21,6 @@ const TICK: Duration = Duration::from_millis(50);
 struct March {
     rocks: Vec<EntityId>,
     marching: bool,
-    parts: usize,
-    /// How many parts each of its ticks takes at least.
-    least_parts: usize,
     leavers: usize,
 }
 
@@ -32,12 +29,10 @@ impl Game for March {
         self.leavers += 1;
     }
 
-    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
-        let Some(&rock) = self.rocks.get(part).filter(|_| self.marching) else {
-            return part < self.least_parts;
-        };
-        self.parts += 1;
-        world.update_pose(rock, |pose| pose.moved([1.0, 0.0, 0.0])).is_ok()
+    fn tick(&mut self, world: &mut World) {
+        for &rock in self.rocks.iter().filter(|_| self.marching) {
+            world.update_pose(rock, |pose| pose.moved([1.0, 0.0, 0.0])).unwrap();
+        }
     }
 }
 
@@ -123,50 +118,60 @@ fn around(x: f32) -> View {
 }
 
 #[test]
-fn a_tick_of_many_turns_shows_one_moment_whatever_changes_between_them() {
+fn the_game_steps_and_its_state_is_published_in_one_turn() {
     let mut pair = Pair::new(View::Room(Room(0)));
     pair.tick();
     pair.edit(|game, _| game.marching = true);
     pair.now += TICK;
-    assert!(pair.turn() && pair.server.machine().game().parts < MANY);
-    assert_eq!(pair.places(), [0]);
-    while pair.server.machine().game().parts < MANY {
-        assert!(pair.turn());
-    }
-    assert_eq!((pair.server.machine().stats().ticks, pair.places()), (2, vec![0]));
-
-    // Some rocks are published by now and some are not. For both kinds, this is the next tick's.
-    pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(9.0))))
-        .unwrap();
-    while pair.turn() {}
-    assert_eq!(pair.places(), [1]);
-    pair.tick();
-    assert_eq!(pair.places(), [10]);
+    pair.turn();
+    let mut near = 0;
+    pair.server.machine().world().near(Room(0), at(1.0).position, 0.1, |_| near += 1);
+    assert_eq!((near, pair.places()), (MANY, vec![1]));
 }
 
 #[test]
-fn a_crowd_comes_into_a_view_and_leaves_it_over_many_turns() {
+fn ticks_that_overrun_do_not_keep_a_crowd_from_being_written_to() {
+    let mut pair = Pair::new(around(5000.0));
+    let rock = pair.edit(|_, world| world.spawn(&ROCK, at(5000.0))).unwrap();
+    let crowd: Vec<_> = (0..1000).map(|number| pair.join(number)).collect();
+    pair.tick();
+    pair.wire.clear();
+    pair.edit(|game, _| (game.rocks, game.marching) = (vec![rock], true));
+    let first = pair.server.machine().stats().ticks;
+    for _ in 0..40 {
+        pair.now += TICK;
+        pair.turn();
+        let ticks = (pair.server.machine().stats().ticks - first) as usize;
+        let moves = |&conn| pair.wire.written(conn).len() / 21;
+        assert!(crowd.iter().map(moves).all(|moves| moves + 1 >= ticks));
+    }
+    assert!(pair.server.machine().stats().ticks - first >= 10);
+}
+
+#[test]
+fn a_crowd_that_loads_a_large_world_is_sent_a_part_in_each_turn() {
+    let mut pair = Pair::new(View::Room(Room(0)));
+    let crowd: Vec<_> = (0..50).map(|number| pair.join(number)).collect();
+    let mut more = true;
+    while more {
+        while pair.server.next_event().is_some() {}
+        let before = pair.server.machine().stats().bytes_sent;
+        more = pair.turn();
+        assert!(pair.server.machine().stats().bytes_sent - before < 1200 << 10);
+    }
+    assert!(crowd.iter().all(|&conn| pair.wire.written(conn).len() > 25 * MANY));
+}
+
+#[test]
+fn a_crowd_streams_into_a_view_and_leaves_it_at_once() {
     let mut pair = Pair::new(around(0.0));
     let (most, last) = pair.tick();
     assert!(most < MANY / 2 && pair.seen() == MANY && last == Some(ReplicaEvent::Loaded));
     for (x, seen) in [(500.0, 0), (50.0, MANY)] {
         pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(x))))
             .unwrap();
-        assert!(pair.tick().0 < MANY / 2);
-        assert_eq!(pair.seen(), seen);
+        assert_eq!((pair.tick().0 == MANY, pair.seen()), (seen == 0, seen));
     }
-}
-
-#[test]
-fn a_view_that_turns_back_while_it_is_emptied_is_whole_again() {
-    let mut pair = Pair::new(around(0.0));
-    pair.tick();
-    pair.edit(|_, world| world.set_view(ClientId(1), around(500.0))).unwrap();
-    pair.now += TICK;
-    assert!(pair.turn() && (1..MANY).contains(&pair.seen()));
-    pair.edit(|_, world| world.set_view(ClientId(1), around(0.0))).unwrap();
-    pair.tick();
-    assert_eq!(pair.seen(), MANY);
 }
 
 #[test]
@@ -194,7 +199,6 @@ fn a_crowd_that_leaves_at_once_is_all_seen_out_even_by_a_server_that_stops() {
         .unwrap();
         pair.tick();
         conns[..20].iter().for_each(|&conn| pair.server.broken(now, conn));
-        assert!((1..20).contains(&pair.server.machine().game().leavers));
         if stops {
             pair.server.stop(now);
         }
@@ -206,45 +210,26 @@ fn a_crowd_that_leaves_at_once_is_all_seen_out_even_by_a_server_that_stops() {
 }
 
 #[test]
-fn a_snapshot_of_many_turns_holds_the_world_as_it_was_at_the_start() {
-    let mut pair = Pair::new(View::Nothing);
-    let at_once = pair.edit(|game, world| {
-        world.destroy(game.rocks.remove(MANY - 9));
-        let snapshot = world.save(10);
-        world.stored(&snapshot);
-        world.start_saving(10);
-        snapshot
-    });
-    let mut turns = 0;
-    let gradual = loop {
-        pair.turn();
-        let saved = |event| if let ServerEvent::Saved(it) = event { Some(it) } else { None };
-        if let Some(snapshot) = std::iter::from_fn(|| pair.server.next_event()).find_map(saved) {
-            break snapshot;
+fn start_saving_gives_the_world_as_it_was_at_the_call_even_if_the_server_stops() {
+    for stops in [false, true] {
+        let mut pair = Pair::new(View::Nothing);
+        let expected = pair.edit(|game, world| {
+            let snapshot = world.save(10);
+            world.start_saving(10);
+            world.destroy(game.rocks[0]);
+            snapshot
+        });
+        if stops {
+            pair.server.stop(pair.now);
         }
-        turns += 1;
-        pair.edit(|game, world| {
-            world.spawn(&CART, at(7.0))?;
-            let mut next = || game.rocks.pop().unwrap();
-            world.destroy(next());
-            world.set_pose(next(), at(1.0)).and(world.set(next(), HEALTH, &1))?;
-            world.set_room(next(), Room(1)).and(world.set_always_visible(next(), true))
-        })
-        .unwrap();
-    };
-    // Only the order of the entities may differ.
-    let [at_once, gradual] = [at_once, gradual].map(|snapshot| {
-        let mut server = Server::new((), Default::default(), Seed::from_number(1));
-        server.world_mut().restore(snapshot.bytes(), &[&CART]).unwrap();
-        let entities = server.world().entities().map(|it| format!("{it:?} {:?}", it.get(HEALTH)));
-        let sum: u64 = snapshot.bytes().iter().rev().skip(8).map(|&byte| u64::from(byte)).sum();
-        (BTreeSet::from_iter(entities), sum)
-    });
-    assert!(turns > 0 && at_once == gradual);
+        pair.turn();
+        let mut events = std::iter::from_fn(|| pair.server.next_event());
+        assert!(events.any(|event| event == ServerEvent::Saved(expected.clone())));
+    }
 }
 
 #[test]
-fn a_view_that_changes_while_it_is_filled_misses_nothing_though_the_world_grows() {
+fn a_view_that_changes_while_it_loads_misses_nothing_though_the_world_grows() {
     let mut pair = Pair::new(View::Nothing);
     pair.edit(|game, world| {
         game.rocks.iter().step_by(2).try_for_each(|&id| world.set_pose(id, at(500.0)))
@@ -264,28 +249,7 @@ fn a_view_that_changes_while_it_is_filled_misses_nothing_though_the_world_grows(
 }
 
 #[test]
-fn what_stops_being_always_visible_mid_tick_is_seen_if_the_view_goes_with_it() {
-    let mut pair = Pair::new(View::Nothing);
-    let [eye, flag] = pair.edit(|game, _| [game.rocks[0], game.rocks[1]]);
-    let carry = |world: &mut World, x| world.set_pose(eye, at(x)).and(world.set_pose(flag, at(x)));
-    pair.edit(|_, world| carry(world, 500.0).and(world.set_always_visible(flag, true))).unwrap();
-    pair.tick();
-    let view = View::Following { entity: eye, radius: 10.0 };
-    pair.edit(|_, world| world.set_view(ClientId(1), view)).unwrap();
-    pair.tick();
-    pair.edit(|game, world| {
-        game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(1.0))).and(carry(world, 900.0))
-    })
-    .unwrap();
-    pair.now += TICK;
-    assert!(pair.turn() && pair.places() == [500]);
-    pair.edit(|_, world| world.set_always_visible(flag, false)).unwrap();
-    pair.tick();
-    assert_eq!((pair.seen(), pair.places()), (2, vec![900]));
-}
-
-#[test]
-fn a_view_that_moves_when_those_who_shared_it_leave_mid_tick_misses_nothing() {
+fn a_view_that_moves_when_those_who_shared_it_leave_before_they_are_written_to_misses_nothing() {
     let mut pair = Pair::new(around(5000.0));
     let rock = pair.edit(|_, world| world.spawn(&ROCK, at(5000.0))).unwrap();
     let crowd: Vec<_> = (0..400).map(|number| pair.join(number)).collect();
@@ -305,7 +269,7 @@ fn a_view_that_moves_when_those_who_shared_it_leave_mid_tick_misses_nothing() {
 }
 
 #[test]
-fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_mid_tick() {
+fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_after_the_tick() {
     // With a budget, it gets packets of its own. The second place is out of its view.
     for (budget, x) in [(None, 5002.0), (Some(300), 5002.0), (Some(300), 9000.0)] {
         let mut pair = Pair::new(View::Nothing);
@@ -327,7 +291,7 @@ fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_mid_tic
         })
         .unwrap();
         pair.now += TICK;
-        assert!(pair.turn());
+        pair.turn();
         pair.edit(|_, world| world.set_pose(hero, at(x))).unwrap();
         while pair.turn() {}
         (0..3).for_each(|_| _ = pair.tick());
@@ -343,48 +307,4 @@ fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_mid_tic
         }
         assert_eq!(told, [x as i32].into());
     }
-}
-
-#[test]
-fn new_views_get_their_share_of_turns_though_long_ticks_come_back_to_back() {
-    let mut pair = Pair::new(View::Nothing);
-    (0..400).for_each(|number| _ = pair.join(number));
-    pair.tick();
-    pair.edit(|game, world| {
-        let part = March::PART_COST.as_nanos();
-        (game.marching, game.least_parts) = (true, (2 * TICK.as_nanos() / part) as usize);
-        // Each must look through all of the rocks, and the replica's is the last.
-        (1..=401).rev().try_for_each(|client| {
-            let (position, radius) = ([0.0, 5.0, 0.0], client as f32 / 100.0);
-            world.set_view(ClientId(client), View::Around { room: Room(0), position, radius })
-        })
-    })
-    .unwrap();
-    let ticks = pair.server.machine().stats().ticks;
-    while pair.replica.next_event() != Some(ReplicaEvent::Loaded) {
-        pair.now += Duration::from_millis(2);
-        pair.turn();
-    }
-    let waited = pair.server.machine().stats().ticks - ticks;
-    assert!(waited <= 3, "it waited for {waited} ticks");
-}
-
-#[test]
-fn what_is_near_mid_tick_is_all_of_one_tick() {
-    let mut pair = Pair::new(View::Nothing);
-    pair.tick();
-    pair.edit(|game, world| game.rocks.iter().try_for_each(|&id| world.set_pose(id, at(500.0))))
-        .unwrap();
-    pair.now += TICK;
-    let (mut counts, mut more) = (Vec::new(), true);
-    while more {
-        more = pair.turn();
-        counts.push([0.0, 500.0].map(|x| {
-            let mut count = 0;
-            pair.server.machine().world().near(Room(0), at(x).position, 1.0, |_| count += 1);
-            count
-        }));
-    }
-    counts.dedup();
-    assert_eq!(counts, [[MANY, 0], [0, MANY]]);
 }

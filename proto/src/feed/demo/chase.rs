@@ -1,7 +1,6 @@
 //! The rules of tag: chasing, tagging, the bench and scores.
 
 use alloc::vec::Vec;
-use core::ops::Bound::{Excluded, Unbounded};
 use core::time::Duration;
 
 use rand::seq::IndexedRandom;
@@ -19,25 +18,6 @@ const TOUCH: f32 = 1.5;
 const HEEL: f32 = 3.0;
 
 impl Tag {
-    pub(super) fn begin_tick(&mut self, world: &mut World) -> Result<(), WorldError> {
-        self.keep_someone_it(world)?;
-        (self.prey, self.updated) = (self.nearest_prey(world), ClientId(0));
-        Ok(())
-    }
-
-    /// Each wanderer's step is a part of the tick, and so is each player's update.
-    pub(super) fn play(
-        &mut self,
-        world: &mut World,
-        part: usize,
-    ) -> Option<Result<(), WorldError>> {
-        if part < self.wanderers.len() {
-            return Some(self.wander(world, part));
-        }
-        self.updated = *self.players.range((Excluded(self.updated), Unbounded)).next()?.0;
-        Some(self.update_player(world, self.updated))
-    }
-
     /// Sends a player to the bench, or back to the field.
     pub(super) fn rest(
         &mut self,
@@ -47,12 +27,12 @@ impl Tag {
     ) -> Result<(), WorldError> {
         self.players.entry(client).and_modify(|player| player.resting = resting);
         _ = if resting { self.bench.insert(client) } else { self.bench.remove(&client) };
-        self.players.keys().try_for_each(|&other| self.veil(world, client, other))?;
-        self.bench.iter().try_for_each(|&rester| self.veil(world, rester, client))
+        self.players.keys().try_for_each(|&other| self.update_hiding(world, client, other))?;
+        self.bench.iter().try_for_each(|&rester| self.update_hiding(world, rester, client))
     }
 
     /// Hides one player from another or shows it, as its cloak and the bench have it.
-    pub(super) fn veil(
+    pub(super) fn update_hiding(
         &self,
         world: &mut World,
         client: ClientId,
@@ -89,21 +69,25 @@ impl Tag {
         self.tag(world, avatar, target)
     }
 
-    fn wander(&mut self, world: &mut World, index: usize) -> Result<(), WorldError> {
+    /// Moves one wanderer, which chases `prey` if it is it.
+    pub(super) fn wander(
+        &mut self,
+        world: &mut World,
+        index: usize,
+        prey: Option<(EntityId, Pose)>,
+    ) -> Result<(), WorldError> {
         let wanderer = &mut self.wanderers[index];
         let (id, entity) = (wanderer.id, world.entity(wanderer.id).ok_or(WorldError::Gone)?);
         let owner = entity.owner().and_then(|owner| self.players.get(&owner));
         let owner = owner.filter(|it| !it.resting).and_then(|it| world.entity(it.avatar));
-        let prey = self.prey.take_if(|_| Some(id) == self.it);
+        let prey = prey.filter(|_| Some(id) == self.it);
         let goal = match Some(id) == self.it {
             true => prey.map(|(_, pose)| pose),
             false => owner.map(Entity::pose).filter(|it| it.distance(entity.pose()) > HEEL),
         };
         let pose = wanderer.step(entity.pose(), goal, &self.field, &mut self.dice);
         world.set_pose(id, pose)?;
-        // The prey may have left since the tick began.
-        let caught =
-            prey.filter(|&(prey, at)| pose.distance(at) <= TOUCH && self.takes_part(world, prey));
+        let caught = prey.filter(|&(_, at)| pose.distance(at) <= TOUCH);
         caught.map_or(Ok(()), |(prey, _)| self.tag(world, id, prey))
     }
 
@@ -116,7 +100,7 @@ impl Tag {
 
     fn make_it(&mut self, world: &mut World, new: Option<EntityId>) -> Result<(), WorldError> {
         let old = core::mem::replace(&mut self.it, new).filter(|&old| world.entity(old).is_some());
-        (self.may_tag_at, self.prey) = (world.now() + NO_TAG_BACK, None);
+        self.may_tag_at = world.now() + NO_TAG_BACK;
         for (entity, it) in
             old.map(|old| (old, false)).into_iter().chain(new.map(|new| (new, true)))
         {
@@ -126,7 +110,7 @@ impl Tag {
         Ok(())
     }
 
-    fn keep_someone_it(&mut self, world: &mut World) -> Result<(), WorldError> {
+    pub(super) fn keep_someone_it(&mut self, world: &mut World) -> Result<(), WorldError> {
         let player = self.in_the_field(world).next().map(|player| player.avatar);
         let given_up = self.may_tag_at + LONGEST_CHASE <= world.now() && !self.wanderers.is_empty();
         let fit = |it| player.is_some() && self.takes_part(world, it) && !given_up;
@@ -138,7 +122,7 @@ impl Tag {
     }
 
     /// The nearest player that a wanderer who is it can see, once it may tag.
-    fn nearest_prey(&self, world: &World) -> Option<(EntityId, Pose)> {
+    pub(super) fn nearest_prey(&self, world: &World) -> Option<(EntityId, Pose)> {
         let now = world.now();
         let it = world.entity(self.it?).filter(|it| is_wanderer(it) && self.may_tag_at <= now)?;
         let seen = self.in_the_field(world).filter(|player| player.cloaked_until <= now);
@@ -147,7 +131,11 @@ impl Tag {
         avatars.min_by(|a, b| gap(a).total_cmp(&gap(b))).map(|it| (it.id(), it.pose()))
     }
 
-    fn update_player(&mut self, world: &mut World, client: ClientId) -> Result<(), WorldError> {
+    pub(super) fn update_player(
+        &mut self,
+        world: &mut World,
+        client: ClientId,
+    ) -> Result<(), WorldError> {
         let it = self.it.and_then(|it| world.entity(it));
         let hunter = it.filter(|it| !is_wanderer(it)).and_then(Entity::owner);
         let player = self.players.get_mut(&client).ok_or(WorldError::Gone)?;
@@ -159,7 +147,10 @@ impl Tag {
 
         let hunter = hunter.filter(|&it| it != client && world.now() < player.cloaked_until);
         let before = core::mem::replace(&mut player.hidden_from, hunter);
-        before.into_iter().chain(hunter).try_for_each(|from| self.veil(world, client, from))
+        before
+            .into_iter()
+            .chain(hunter)
+            .try_for_each(|from| self.update_hiding(world, client, from))
     }
 
     fn in_the_field<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Player> {

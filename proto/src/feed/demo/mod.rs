@@ -11,6 +11,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Bound::{Excluded, Unbounded};
 
 use rand::RngExt;
 
@@ -59,10 +60,6 @@ pub struct Tag {
     /// The players who rest, and are hidden from those who do not.
     bench: BTreeSet<ClientId>,
     it: Option<EntityId>,
-    /// Whom a wanderer that is it chases in this tick.
-    prey: Option<(EntityId, Pose)>,
-    /// The last player whose part of this tick is done.
-    updated: ClientId,
     /// When whoever is it may first tag.
     may_tag_at: Time,
 }
@@ -79,8 +76,6 @@ impl Tag {
             players: BTreeMap::new(),
             bench: BTreeSet::new(),
             it: None,
-            prey: None,
-            updated: ClientId(0),
             may_tag_at: Time::ZERO,
         };
         let mut server = Server::new(game, config.server, seed);
@@ -112,7 +107,7 @@ impl Tag {
         world.set_view(client, self.view_radius.map_or(View::Room(Room::default()), near))?;
         if joiner.version >= Version::Two {
             self.players.insert(client, Player::new(avatar));
-            self.bench.iter().try_for_each(|&rester| self.veil(world, rester, client))?;
+            self.bench.iter().try_for_each(|&rester| self.update_hiding(world, rester, client))?;
             world.send([client], FIELD, &self.field)?;
         }
         Ok(())
@@ -181,11 +176,14 @@ impl Game for Tag {
     }
 
     fn tick(&mut self, world: &mut World) {
-        report(self.begin_tick(world));
-    }
-
-    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
-        self.play(world, part).map(report).is_some()
+        report(self.keep_someone_it(world));
+        let prey = self.nearest_prey(world);
+        (0..self.wanderers.len()).for_each(|index| report(self.wander(world, index, prey)));
+        let mut last = ClientId(0);
+        while let Some((&client, _)) = self.players.range((Excluded(last), Unbounded)).next() {
+            report(self.update_player(world, client));
+            last = client;
+        }
     }
 }
 

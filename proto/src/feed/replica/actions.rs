@@ -7,11 +7,11 @@ use crate::feed::{Caller, Command, Data, EntityId, Pose, Rpc};
 
 /// Steps that are remembered: at the usual rate's limit, half a minute of them.
 const REMEMBERED_STEPS: usize = 4096;
-/// How often a pose is [said back](Replica::say_back) after a step. A server that moves the entity
+/// How often a pose is [echoed](Replica::echo_pose) after a step. A server that moves the entity
 /// for longer means to, and must not be held back.
 const ECHOES: u8 = 20;
 
-pub struct Stride {
+pub struct SentStep {
     entity: EntityId,
     step: u64,
     by: [f32; 3],
@@ -33,7 +33,7 @@ impl Replica {
         if self.steps.len() == REMEMBERED_STEPS {
             self.steps.pop_front();
         }
-        self.steps.push_back(Stride { entity: id, step: self.step, by, rotation });
+        self.steps.push_back(SentStep { entity: id, step: self.step, by, rotation });
         if two {
             self.requests.push(ToServer::Steer { entity: id, step: self.step, by, rotation });
         } else {
@@ -99,16 +99,16 @@ impl Replica {
         self.leaving = true;
     }
 
-    /// Where an entity that stood at `pose` after `step` is after the later ones.
-    pub(super) fn replay(&mut self, entity: EntityId, step: u64, pose: Pose) -> Pose {
-        self.steps.drain(..self.steps.partition_point(|stride| stride.step <= step));
-        let own = self.steps.iter().filter(|stride| stride.entity == entity);
-        own.fold(pose, |pose, stride| Pose { rotation: stride.rotation, ..pose.moved(stride.by) })
+    /// Reconciliation: replays the steps after `step` on top of the server's `pose`.
+    pub(super) fn reconcile(&mut self, entity: EntityId, step: u64, pose: Pose) -> Pose {
+        self.steps.drain(..self.steps.partition_point(|sent| sent.step <= step));
+        let own = self.steps.iter().filter(|sent| sent.entity == entity);
+        own.fold(pose, |pose, sent| Pose { rotation: sent.rotation, ..pose.moved(sent.by) })
     }
 
     /// Version 1 cannot tell whether the server's word on a pose came before or after this client's
-    /// last Move. Saying it back leaves both sides with the same pose either way.
-    pub(super) fn say_back(&mut self, now: Time, id: EntityId) {
+    /// last Move. Echoing it leaves both sides with the same pose either way.
+    pub(super) fn echo_pose(&mut self, now: Time, id: EntityId) {
         let Ok(entity) = self.playing_with(id) else { return };
         let (left, last) = entity.echoes;
         let left = left.checked_sub(u8::from(last != now));
@@ -120,13 +120,13 @@ impl Replica {
     }
 
     /// In version 1, a Move from when it last owned the entity may still be on its way.
-    pub(super) fn regain(&mut self, now: Time, id: EntityId) {
+    pub(super) fn echo_after_regaining(&mut self, now: Time, id: EntityId) {
         if self.config.version == Version::One
-            && self.steps.iter().any(|stride| stride.entity == id)
+            && self.steps.iter().any(|sent| sent.entity == id)
             && let Ok(entity) = self.playing_with(id)
         {
             entity.echoes = (ECHOES, now);
-            self.say_back(now, id);
+            self.echo_pose(now, id);
         }
     }
 

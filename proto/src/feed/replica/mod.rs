@@ -4,7 +4,8 @@ mod actions;
 mod clock;
 mod connection;
 mod event;
-mod news;
+mod message;
+mod packets;
 mod remote;
 
 use alloc::boxed::Box;
@@ -16,6 +17,7 @@ use slab::Slab;
 
 use self::clock::Clock;
 pub use self::event::{Ending, ReplicaError, ReplicaEvent};
+pub use self::message::Message;
 pub use self::remote::Remote;
 use super::wire::{Scale, Token, Version};
 use super::{ClientId, EntityId, Pose, ReplicaConfig};
@@ -50,7 +52,7 @@ pub struct Replica {
     leaving: bool,
     step: u64,
     /// The latest Steers, for replaying on top of a Correction.
-    steps: VecDeque<actions::Stride>,
+    steps: VecDeque<actions::SentStep>,
     data: Vec<u8>,
 }
 

@@ -4,7 +4,7 @@ use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
 use crate::engine::Time;
-use crate::feed::trail::Trail;
+use crate::feed::history::PoseHistory;
 use crate::feed::wire::Placement;
 use crate::feed::{Data, EntityId, Pose, Property, Template};
 
@@ -17,9 +17,9 @@ pub struct Remote {
     pub(super) latest: Pose,
     pub(super) placement: Placement,
     pub(super) slot: Option<usize>,
-    pub(super) trail: Trail,
+    pub(super) history: PoseHistory,
     pub(super) predicted: Option<Pose>,
-    /// In version 1, at how many more moments its pose may be said back, and the last of them.
+    /// In version 1, at how many more moments its pose may be echoed, and the last of them.
     pub(super) echoes: (u8, Time),
     values: Vec<(u8, Vec<u8>)>,
     /// The memory that those hold.
@@ -35,7 +35,7 @@ impl Remote {
             latest,
             placement: Placement::default(),
             slot: None,
-            trail: Trail::default(),
+            history: PoseHistory::default(),
             predicted: None,
             echoes: (0, Time::ZERO),
             values: Vec::new(),
@@ -71,7 +71,7 @@ impl Remote {
     /// Where to draw it at a [view time](super::Replica::view_time).
     #[inline]
     pub fn pose_at(&self, time: Time) -> Pose {
-        self.predicted.or_else(|| self.trail.at(time)).unwrap_or(self.latest)
+        self.predicted.or_else(|| self.history.at(time)).unwrap_or(self.latest)
     }
 
     /// A property's value, if that belongs to its template and has been set.

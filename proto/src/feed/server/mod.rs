@@ -1,46 +1,27 @@
-//! The server: connections, their timers and their packets, around a game and its world.
+//! The server: the machine that joins sessions, a world and a game.
 
-mod admission;
-mod game;
 mod requests;
-mod session;
-mod turn;
+mod ticker;
 
 use alloc::boxed::Box;
-use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::vec::Vec;
-use core::net::SocketAddr;
+use alloc::string::ToString;
+use core::fmt::Display;
 
-use self::admission::Seat;
-pub use self::game::{Call, Game, Joiner, Step};
-use self::session::{Phase, Session};
-use super::wire::{MAX_PACKET, Reason, Token};
-use super::world::HIGH_WATER;
-use super::{ClientId, Rule, ServerConfig, Snapshot, Stats, World};
-use crate::engine::{
-    CloseReason, ConnId, ConnMap, Gate, Input, KeyedMap, Limits, Machine, Outbox, Random, Seed,
-    Time, Timers,
-};
+use self::requests::Requester;
+use self::ticker::Ticker;
+use super::replication::Alert;
+use super::session::{Expired, Parting, Received, Sessions};
+use super::wire::{MAX_DATA, Malformed, Reason};
+use super::{ClientId, Game, Joiner, Rule, ServerConfig, Snapshot, Stats, World};
+use crate::engine::{CloseReason, ConnId, Input, Machine, Outbox, Printable, Seed, Time};
 
 /// Runs a [`Game`] on a [`World`], and replicates that to clients of both versions.
 pub struct Server<G> {
     game: G,
     world: World,
-    sessions: ConnMap<Session>,
-    /// The end of each handshake, and then each ping.
-    timers: Timers<ConnId>,
-    gate: Gate,
-    seats: BTreeMap<ClientId, Seat>,
-    by_token: KeyedMap<Token, ClientId>,
-    /// When each grace period ends.
-    absences: BTreeSet<(Time, ClientId)>,
-    /// Those who are gone for good, and whom the game has yet to hear of.
-    leavers: BTreeSet<ClientId>,
-    tokens: Random,
-    next_tick: Time,
-    /// While the game is in the midst of a tick: its time, and the next part.
-    playing: Option<(Time, usize)>,
-    too_slow: Vec<ConnId>,
+    sessions: Sessions,
+    ticker: Ticker,
+    counters: Stats,
 }
 
 /// What the application asks of a [`Server`]: any change to its game and world, from any thread.
@@ -69,20 +50,13 @@ impl<G: Game> Server<G> {
     /// A server with an empty world. Tokens come from `seed`, so it must be secret.
     pub fn new(game: G, config: ServerConfig, seed: Seed) -> Self {
         const { Rule::assert_distinct(G::COMMANDS) };
+        let config = config.normalized();
         Server {
             game,
-            sessions: ConnMap::new(),
-            timers: Timers::default(),
-            gate: Gate::new(config.connections.clone()),
-            seats: BTreeMap::new(),
-            by_token: KeyedMap::with_hasher(seed.hasher()),
-            absences: BTreeSet::new(),
-            leavers: BTreeSet::new(),
-            tokens: seed.derive("tokens").random(),
-            next_tick: Time::ZERO,
-            playing: None,
-            too_slow: Vec::new(),
+            ticker: Ticker::new(config.tick),
+            sessions: Sessions::new(config.clone(), &seed),
             world: World::new(config, &seed),
+            counters: Stats::default(),
         }
     }
 
@@ -118,37 +92,175 @@ impl<G: Game> Server<G> {
 
     /// Its gauges and counters, at no cost.
     pub fn stats(&self) -> Stats {
-        self.world.stats()
+        self.world.stats(self.counters)
     }
 
-    fn open(&mut self, now: Time, conn: ConnId, peer: SocketAddr, out: &mut Out<'_>) {
-        let config = self.world.config();
-        let limits = Limits {
-            max_message: MAX_PACKET,
-            high_water: HIGH_WATER,
-            // Only a backstop: the world closes a slow reader sooner, and tells it why.
-            max_backlog: config.max_backlog.saturating_mul(4),
-            // Pongs are read even from a client that is behind, and they decide when it is dead.
-            pause_reading: false,
-            stall_timeout: None,
+    fn receive(
+        &mut self,
+        conn: ConnId,
+        payload: &[u8],
+        out: &mut Out<'_>,
+    ) -> Result<(), Malformed> {
+        match self.sessions.receive(self.world.now(), conn, payload, out)? {
+            None => {}
+            Some(Received::UnknownVersion(asked)) => {
+                self.dismiss(conn, Reason::Refused, &format_args!("version {asked}"), out);
+            }
+            Some(Received::Join { token, credentials }) => {
+                match token.and_then(|token| self.sessions.seats.find(token)) {
+                    Some(client) => self.resume(conn, client, out),
+                    None => self.join(conn, credentials, out),
+                }
+            }
+            Some(Received::RoundTrip(client, time)) => self.world.set_round_trip(client, time),
+            Some(Received::Leave) => {
+                self.world.flush(out);
+                out.close(conn);
+                self.end_session(conn, false, out);
+            }
+            Some(Received::Request(client, packet)) => {
+                let session = self.sessions.get_mut(conn).expect("it has just been read");
+                let (game, world) = (&mut self.game, &mut self.world);
+                match (Requester { client, session, game, world }).request(packet)? {
+                    true => self.counters.calls += 1,
+                    false => self.counters.dropped += 1,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, conn: ConnId, credentials: &[u8], out: &mut Out<'_>) {
+        let Some(session) = self.sessions.get_mut(conn) else { return };
+        let (client, peer, version) = (self.world.next_client(), session.addr, session.version);
+        if let Err(why) = self.sessions.seats.add(client, conn, peer.ip()) {
+            return self.dismiss(conn, Reason::Full, &why, out);
+        }
+        let joiner = Joiner { client, peer, version, credentials };
+        if let Err(why) = self.game.admit(&self.world, &joiner) {
+            self.sessions.seats.remove(client);
+            return self.dismiss(conn, Reason::Refused, &why, out);
+        }
+        self.sessions.welcome(self.world.now(), conn, client, false, out);
+        self.world.add_client();
+        self.world.connect(client, conn, version);
+        self.game.joined(&mut self.world, &joiner);
+        self.world.set_default_view(client);
+        self.counters.joins += 1;
+        out.emit(ServerEvent::Joined(client));
+    }
+
+    fn resume(&mut self, conn: ConnId, client: ClientId, out: &mut Out<'_>) {
+        if let Some(old) = self.sessions.seats.conn(client) {
+            self.dismiss(old, Reason::Replaced, &"another connection took its place", out);
+        }
+        let version = self.sessions.welcome(self.world.now(), conn, client, true, out);
+        self.world.connect(client, conn, version);
+        self.game.resumed(&mut self.world, client);
+        self.counters.resumes += 1;
+        out.emit(ServerEvent::Resumed(client));
+    }
+
+    /// Closes a connection, and tells it why.
+    fn dismiss(&mut self, conn: ConnId, reason: Reason, why: &dyn Display, out: &mut Out<'_>) {
+        self.say_goodbye(conn, reason, why, out);
+        out.close_for(conn, close_reason(reason));
+    }
+
+    /// Ends the session of a connection that is about to close.
+    fn say_goodbye(&mut self, conn: ConnId, reason: Reason, why: &dyn Display, out: &mut Out<'_>) {
+        let Some(addr) = self.sessions.get_mut(conn).map(|session| session.addr) else { return };
+        let text = why.to_string();
+        let text = &text[..text.floor_char_boundary(MAX_DATA)];
+        self.world.flush(out);
+        self.sessions.say_goodbye(conn, reason, text, out);
+        let counter = match reason {
+            Reason::Refused | Reason::Full => Some(&mut self.counters.refusals),
+            Reason::Replaced | Reason::Stopping => None,
+            _ => Some(&mut self.counters.expulsions),
         };
-        out.set_limits(conn, limits);
-        self.timers.set(conn, now + config.handshake_timeout);
-        self.sessions.insert(conn, Session::new(peer));
+        if let Some(counter) = counter {
+            *counter += 1;
+            log::info!("feed client at {addr} closed, {reason}: {}", Printable(text));
+        }
+        self.end_session(conn, reason.is_passing() || reason == Reason::Replaced, out);
     }
 
     fn closed(&mut self, conn: ConnId, why: CloseReason, out: &mut Out<'_>) {
-        self.world.deliver(out, &mut self.too_slow);
         match why {
             CloseReason::TooLong | CloseReason::Malformed => {
                 self.say_goodbye(conn, Reason::Malformed, &why, out);
             }
-            CloseReason::Stopping => {
-                self.say_goodbye(conn, Reason::Stopping, &why, out);
-                self.depart_leavers(out);
+            CloseReason::Stopping => self.say_goodbye(conn, Reason::Stopping, &why, out),
+            _ => {
+                self.world.flush(out);
+                self.end_session(conn, true, out);
             }
-            _ => self.end_session(conn, true, out),
         }
+    }
+
+    fn end_session(&mut self, conn: ConnId, may_resume: bool, out: &mut Out<'_>) {
+        match self.sessions.end(self.world.now(), conn, may_resume) {
+            Some(Parting::Away(client)) => {
+                self.world.disconnect(client);
+                out.emit(ServerEvent::Dropped(client));
+            }
+            Some(Parting::Gone(client)) => self.remove_client(client, out),
+            None => {}
+        }
+    }
+
+    fn remove_client(&mut self, client: ClientId, out: &mut Out<'_>) {
+        self.sessions.seats.remove(client);
+        self.world.disconnect(client);
+        self.game.leaving(&mut self.world, client);
+        self.world.remove_client(client);
+        out.emit(ServerEvent::Left(client));
+    }
+
+    fn end_turn(&mut self, now: Time, out: &mut Out<'_>) {
+        while let Some(expired) = self.sessions.next_expired(now, out) {
+            match expired {
+                Expired::Connection(conn, why) => self.dismiss(conn, Reason::TimedOut, &why, out),
+                Expired::GracePeriod(client) => self.remove_client(client, out),
+            }
+        }
+        if self.wants_ticks() && self.ticker.is_due(now, out) {
+            self.tick(now, out);
+        }
+        self.world.end_turn(out);
+        self.world.take_saved().into_iter().for_each(|it| out.emit(ServerEvent::Saved(it)));
+        while let Some((conn, alert)) = self.world.next_alert() {
+            match alert {
+                Alert::Busy => self.sessions.hasten_first_ping(now, conn),
+                Alert::TooSlow => {
+                    self.dismiss(conn, Reason::TooSlow, &"it fell too far behind", out)
+                }
+            }
+        }
+        while let Some((client, why)) = self.world.next_kicked() {
+            match self.sessions.seats.conn(client) {
+                Some(conn) => self.dismiss(conn, Reason::Kicked, &why, out),
+                None if self.sessions.seats.contains(client) => self.remove_client(client, out),
+                None => {}
+            }
+        }
+    }
+
+    fn wants_ticks(&self) -> bool {
+        self.world.needs_tick() || self.game.is_awake(&self.world)
+    }
+
+    /// A tick is atomic: the game steps, and then its state is published.
+    fn tick(&mut self, now: Time, out: &mut Out<'_>) {
+        let awake = self.game.is_awake(&self.world);
+        let time = self.ticker.begin(now, awake);
+        if awake {
+            self.game.tick(&mut self.world);
+        }
+        let last_recipient = self.world.tick(time, out);
+        self.ticker.end(last_recipient, out);
+        self.counters.ticks += 1;
     }
 }
 
@@ -159,23 +271,21 @@ impl<G: Game> Machine for Server<G> {
     fn handle(&mut self, now: Time, input: Input<'_>, out: &mut Out<'_>) {
         self.world.set_now(now);
         match input {
-            Input::Opened { conn, peer } => self.open(now, conn, peer, out),
+            Input::Opened { conn, peer } => self.sessions.open(now, conn, peer, out),
             Input::Message { conn, payload } => {
-                if let Err(why) = self.receive(now, conn, payload, out) {
+                if let Err(why) = self.receive(conn, payload, out) {
                     self.dismiss(conn, Reason::Malformed, &why, out);
                 }
             }
             Input::Drained { conn } => {
-                if let Some(session) = self.sessions.get_mut(conn)
-                    && let Phase::Playing(client) = session.phase
-                {
-                    session.progress_at = now;
-                    self.world.drained(client);
-                }
+                self.sessions.drained(now, conn).into_iter().for_each(|it| self.world.drained(it));
             }
             Input::Closed { conn, why } => self.closed(conn, why, out),
-            Input::Timer => self.on_timer(now, out),
-            Input::Stop => self.depart_leavers(out),
+            Input::Timer => self.end_turn(now, out),
+            // A server that stops has no more turns.
+            Input::Stop => {
+                self.world.take_saved().into_iter().for_each(|it| out.emit(ServerEvent::Saved(it)));
+            }
             Input::Datagram { .. } | Input::Resolved { .. } => {}
         }
     }
@@ -190,12 +300,21 @@ impl<G: Game> Machine for Server<G> {
     }
 
     fn deadline(&self) -> Option<Time> {
-        let is_settled =
-            self.playing.is_none() && self.too_slow.is_empty() && self.leavers.is_empty();
-        if self.world.has_news() || !is_settled {
+        if self.world.has_work() {
             return Some(self.world.now());
         }
-        let absence = self.absences.first().map(|&(end, _)| end);
-        Time::earliest([self.timers.deadline(), absence, self.tick_deadline()])
+        let tick = self.wants_ticks().then(|| self.ticker.deadline());
+        Time::earliest([self.sessions.deadline(), tick])
+    }
+}
+
+/// What a WebSocket's close code is to say.
+fn close_reason(reason: Reason) -> CloseReason {
+    match reason {
+        Reason::Malformed => CloseReason::Malformed,
+        Reason::TimedOut => CloseReason::Stalled,
+        Reason::TooSlow => CloseReason::Overflow,
+        Reason::Stopping => CloseReason::Stopping,
+        Reason::Refused | Reason::Full | Reason::Kicked | Reason::Replaced => CloseReason::Local,
     }
 }

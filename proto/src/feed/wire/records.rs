@@ -12,6 +12,9 @@ const CODE_BYTES: usize = 19;
 /// A code, and the gap after it.
 const RECORD_BYTES: usize = CODE_BYTES + 5;
 
+/// How many slots a word of a bit set holds.
+const WORD: usize = usize::BITS as usize;
+
 /// A record without its slot.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Code {
@@ -32,8 +35,7 @@ pub struct Codes {
 #[derive(Debug)]
 pub struct MovesWriter(Box<Buffer>);
 
-/// With room to spare, so that a place modulo [`MAX_PACKET`] needs no bounds check.
-type Buffer = [u8; MAX_PACKET + RECORD_BYTES];
+type Buffer = [u8; MAX_PACKET];
 
 /// A packet's records so far.
 struct Draft<'a> {
@@ -71,10 +73,12 @@ impl Code {
 }
 
 impl Codes {
-    /// Makes room for one more entity.
-    pub fn grow(&mut self) {
-        self.short.push(LONG.into());
-        self.long.push(Code::default());
+    /// Makes room for an entity.
+    pub fn add(&mut self, entity: usize) {
+        if entity >= self.short.len() {
+            self.short.resize(entity + 1, LONG.into());
+            self.long.resize(entity + 1, Code::default());
+        }
     }
 
     #[inline(always)]
@@ -129,26 +133,28 @@ impl MovesWriter {
         draft.finish(&mut packet);
     }
 
-    /// Does the same for the last moves of the `members` in `slots`, which are 64 to a word.
+    /// Does the same for the last moves of the `members` in `slots`, which is a bit set.
     #[inline(never)]
     pub fn write_deltas(
         &mut self,
-        slots: &[u64],
-        members: &[u32],
+        slots: &[usize],
+        members: &[impl Copy + Into<usize>],
         codes: &Codes,
         mut packet: impl FnMut(&[u8]),
     ) {
         let (mut draft, shorts) = (Draft { buf: &mut self.0, len: 0, next_slot: 0 }, &*codes.short);
-        for (at, (mut bits, members)) in slots.iter().copied().zip(members.chunks(64)).enumerate() {
-            if draft.len + 64 * RECORD_BYTES > MAX_DATA {
+        for (at, (mut bits, members)) in slots.iter().copied().zip(members.chunks(WORD)).enumerate()
+        {
+            if draft.len + WORD * RECORD_BYTES > MAX_DATA {
                 draft.finish(&mut packet);
             }
-            if bits == u64::MAX && draft.next_slot == at * 64 && draft.push_run(members, shorts) {
+            if bits == usize::MAX && draft.next_slot == at * WORD && draft.push_run(members, shorts)
+            {
                 continue;
             }
             while bits != 0 {
                 let bit = bits.trailing_zeros() as usize;
-                let (slot, member) = (at * 64 + bit, members[bit] as usize);
+                let (slot, member) = (at * WORD + bit, members[bit].into());
                 match shorts[member] {
                     short if is_short(short) => draft.push_short(slot, short),
                     _ => draft.push(slot, &codes.long[member]),
@@ -164,45 +170,42 @@ impl MovesWriter {
 impl Draft<'_> {
     #[inline(always)]
     fn push(&mut self, slot: usize, code: &Code) {
-        if code.len == 0 {
-            return;
-        }
-        let (gap, room) = (slot - self.next_slot, &mut self.buf[self.len % MAX_PACKET..]);
-        room[..CODE_BYTES].copy_from_slice(&code.bytes);
-        (self.len, self.next_slot) = (self.len + code.len(), slot + 1);
-        if gap > 0 {
-            room[0] = code.bytes[0] | GAP;
-            self.len += write_var(gap as u32, &mut room[code.len()..]);
+        if code.len > 0 {
+            self.buf[self.len..][..CODE_BYTES].copy_from_slice(&code.bytes);
+            self.end_record(slot, code.len());
         }
     }
 
-    /// Has no branch on whether there is a gap, as that is as good as random.
     #[inline(always)]
     fn push_short(&mut self, slot: usize, short: u32) {
-        let (gap, len) = (slot - self.next_slot, short_len(short));
-        let record = short | (u32::from(gap > 0) * u32::from(GAP));
-        let room = &mut self.buf[self.len % MAX_PACKET..];
-        room[..4].copy_from_slice(&record.to_le_bytes());
-        room[len] = gap as u8;
-        self.len += len + usize::from(gap > 0);
-        if gap >= 0x80 {
-            self.len += write_var(gap as u32, &mut room[len..]) - 1;
-        }
-        self.next_slot = slot + 1;
+        self.buf[self.len..][..4].copy_from_slice(&short.to_le_bytes());
+        self.end_record(slot, short_len(short));
     }
 
-    /// Adds the next 64 slots, unless one of them has no short form.
+    /// Adds the gap, if there is one, to the `len` bytes that have just been written.
     #[inline(always)]
-    fn push_run(&mut self, members: &[u32], shorts: &[u32]) -> bool {
+    fn end_record(&mut self, slot: usize, mut len: usize) {
+        if slot > self.next_slot {
+            let record = &mut self.buf[self.len..];
+            record[0] |= GAP;
+            len += write_var((slot - self.next_slot) as u32, &mut record[len..]);
+        }
+        (self.len, self.next_slot) = (self.len + len, slot + 1);
+    }
+
+    /// Adds a whole word's slots, unless one of them has no short form. Without this, a tick in
+    /// which all moves and each client has its own view takes up to 1.8 times as long.
+    #[inline(always)]
+    fn push_run(&mut self, members: &[impl Copy + Into<usize>], shorts: &[u32]) -> bool {
         let (Some(members), Some(room)) =
-            (members.first_chunk::<64>(), self.buf[self.len..].first_chunk_mut::<260>())
+            (members.first_chunk::<WORD>(), self.buf[self.len..].first_chunk_mut::<260>())
         else {
             return false;
         };
         // A byte holds where each record starts, so that needs no bounds check.
         let (mut start, mut len, mut flags) = (0u8, 0, 0);
         for &member in members {
-            let short = shorts[member as usize];
+            let short = shorts[member.into()];
             start = start.wrapping_add(len);
             room[usize::from(start)..][..4].copy_from_slice(&short.to_le_bytes());
             (len, flags) = (short_len(short) as u8, flags | short);

@@ -32,7 +32,7 @@ struct Run {
     server: Engine<Server<Model>>,
     wire: Recorder,
     peers: Vec<Peer>,
-    /// Entities that nobody sees, which only make each job take several turns.
+    /// Entities that nobody sees, which spread the others over memory, and vary how many move.
     ballast: Vec<EntityId>,
 }
 
@@ -48,7 +48,7 @@ impl Run {
         };
         let mut server =
             Engine::new(Server::new(Model::default(), config, Seed::from_number(seed)));
-        // A crowd spreads each tick over several turns, between which the world changes.
+        // A crowd spreads the writing of each tick over several turns, between which the world changes.
         let extras = if seed % 4 == 3 { 450 } else { 0 };
         for extra in 0..extras {
             let conn = server.accept(Time::ZERO, Service::MAIN, ADDR, feed::FRAMING).unwrap();

@@ -45,8 +45,6 @@ pub struct Swarm {
     draws: Box<[([f32; 3], u8, bool); DRAWS]>,
     dice: Random,
     ticks_left: Option<u32>,
-    /// This tick's first draw, and the stride to each next one.
-    walk: (usize, usize),
 }
 
 impl Swarm {
@@ -56,7 +54,7 @@ impl Swarm {
             let by = [(); 3].map(|()| dice.random_range(-0.5..=0.5));
             (by, dice.random(), dice.random_range(0..work.one_in) == 0)
         }));
-        let swarm = Swarm { work, motes: Vec::new(), draws, dice, ticks_left: None, walk: (0, 0) };
+        let swarm = Swarm { work, motes: Vec::new(), draws, dice, ticks_left: None };
         let mut server = Server::new(swarm, Default::default(), Seed::from_number(2));
         let (swarm, world) = server.parts_mut();
         for _ in 0..work.entities {
@@ -90,23 +88,20 @@ impl Game for Swarm {
                 world.call_on(client, self.centre(client.0), DONE, &()).expect("a declared RPC");
             }
         }
-        self.walk = (self.dice.random_range(0..DRAWS), self.dice.random_range(0..DRAWS) | 1);
-    }
-
-    #[inline]
-    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
-        let Some(&id) = self.ticks_left.and(self.motes.get(part)) else { return false };
-        let (by, rotation, moves) = self.draws[(self.walk.0 + part * self.walk.1) % DRAWS];
-        let update = |pose: Pose| match self.work.motion {
-            Motion::Jitter => pose.moved(by),
-            Motion::Turning => Pose { rotation, ..pose.moved(by) },
-            Motion::Fast => pose.moved(by.map(|axis| axis * 20.0)),
-            Motion::Erratic => Pose { position: by.map(|axis| axis * 2000.0), rotation },
-        };
-        if moves {
-            world.update_pose(id, update).expect("a sound pose");
+        let (first, stride) =
+            (self.dice.random_range(0..DRAWS), self.dice.random_range(0..DRAWS) | 1);
+        for (at, &id) in self.motes.iter().enumerate().take_while(|_| self.ticks_left.is_some()) {
+            let (by, rotation, moves) = self.draws[(first + at * stride) % DRAWS];
+            let update = |pose: Pose| match self.work.motion {
+                Motion::Jitter => pose.moved(by),
+                Motion::Turning => Pose { rotation, ..pose.moved(by) },
+                Motion::Fast => pose.moved(by.map(|axis| axis * 20.0)),
+                Motion::Erratic => Pose { position: by.map(|axis| axis * 2000.0), rotation },
+            };
+            if moves {
+                world.update_pose(id, update).expect("a sound pose");
+            }
         }
-        true
     }
 
     fn is_awake(&self, _: &World) -> bool {

@@ -95,9 +95,9 @@ impl Game for Field {
         }
     }
 
-    fn tick_part(&mut self, world: &mut World, part: usize) -> bool {
-        let index = self.motes.len() - self.act.1 + part;
-        (part < self.act.1).then(|| self.act(world, index).unwrap()).is_some()
+    fn tick(&mut self, world: &mut World) {
+        let actors = self.motes.len() - self.act.1..self.motes.len();
+        actors.for_each(|index| self.act(world, index).unwrap());
     }
 }
 
