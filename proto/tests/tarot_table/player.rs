@@ -3,17 +3,18 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 
-use oudler_proto::engine::{CloseReason, Endpoint, Engine, Seed, Service};
+use oudler_proto::engine::{CloseReason, Endpoint, Engine, Seed, Service, Time};
 use oudler_proto::sim::{Host, World};
 use oudler_proto::tarot::bot::Level;
 use oudler_proto::tarot::rules::{Action, Bid, Players};
 use oudler_proto::tarot::wire::{Entry, Kind, Setup};
 use oudler_proto::tarot::{
     self, Autoplay, Change, Departure, Destination, Player, PlayerCommand, PlayerConfig,
-    PlayerEvent, Server, Stop,
+    PlayerEvent, Server, ServerEvent, Stop,
 };
 
 use crate::rig::{NICKS, config, secs};
+use crate::store::{EPOCH, Saved};
 
 struct Scene {
     world: World,
@@ -96,6 +97,48 @@ fn a_player_whose_table_is_gone_is_told_and_waits_in_the_lobby() {
         events.ends_with(&[PlayerEvent::Left(Departure::Lost), PlayerEvent::Lobby]),
         "{events:?}"
     );
+}
+
+#[test]
+fn a_player_whose_table_cannot_be_read_yet_tries_again_ever_more_slowly() {
+    let mut saved = Saved::new();
+    let (_, back) = saved.solo("4 den");
+    let stored = saved.stored;
+    let restart = |scene: &mut Scene| {
+        let mut server = Server::new(config(), Seed::from_number(1));
+        let mut indexer = server.restore_index(Time::ZERO, EPOCH, stored.format).unwrap();
+        stored.records.iter().for_each(|(key, record)| indexer.add(key, record).unwrap());
+        scene.world.restart(scene.server, Engine::new(server));
+    };
+    // Answers for a minute, and returns how many fetches there were.
+    let serve = |scene: &mut Scene, works: bool| {
+        let mut fetches = 0;
+        for _ in 0..600 {
+            scene.world.run_for(secs(1) / 10);
+            for event in scene.world.events(scene.server) {
+                let ServerEvent::Fetch(fetch) = event else { continue };
+                let record = &stored.records[fetch.key()][..];
+                let answer = if works { fetch.found(record) } else { fetch.failed() };
+                scene.world.command(scene.server, answer);
+                fetches += 1;
+            }
+        }
+        fetches
+    };
+    let mut scene = Scene::new();
+    restart(&mut scene);
+    let ticket = back.strip_prefix("resume ").unwrap().parse().unwrap();
+    let ann = scene.player("Ann", Entry::Resume(ticket).into(), 0);
+    serve(&mut scene, true);
+    assert!(scene.world.events(ann).contains(&PlayerEvent::Arrived));
+
+    restart(&mut scene);
+    let tries = serve(&mut scene, false);
+    assert!((5..30).contains(&tries), "{tries}");
+    serve(&mut scene, true);
+    let events = scene.world.events(ann);
+    assert!(events.contains(&PlayerEvent::Arrived), "{events:?}");
+    assert!(!events.iter().any(|it| matches!(it, PlayerEvent::Refused(..) | PlayerEvent::Left(_))));
 }
 
 #[test]

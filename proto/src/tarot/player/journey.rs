@@ -40,7 +40,10 @@ impl Player {
             self.stage = GREETING;
             return;
         }
-        self.link.established();
+        // For someone on the way back, the outage ends at the table.
+        if self.visit.is_none() {
+            self.link.established();
+        }
         self.stage = Stage::Lobby;
         if !self.set_off(creating, out) {
             out.emit(PlayerEvent::Lobby);
@@ -66,8 +69,9 @@ impl Player {
             _ => None,
         };
         let way_back = way_back.filter(|way| matches!(way, Entry::Watch(_) | Entry::Resume(_)));
-        if self.visit.replace(Visit::new(id, setup, way_back)).is_none() {
-            self.counted = 0;
+        match self.visit.replace(Visit::new(id, setup, way_back)) {
+            Some(_) => self.link.established(),
+            None => self.counted = 0,
         }
         (self.stage, self.departure) = (Stage::AtTable, Departure::Chosen);
         // The application has changed its mind on the way.
@@ -77,6 +81,14 @@ impl Player {
     }
 
     pub(super) fn refused(&mut self, code: ErrorCode, text: String, out: &mut Out<'_>) {
+        // The seat is still kept, so this counts as one more failed dial.
+        if let Stage::Entering { to: Destination::Entry(Entry::Resume(_)), .. } = self.stage
+            && code == ErrorCode::Limit
+            && self.visit.is_some()
+        {
+            log::debug!("tarot: cannot return yet: {text}");
+            return self.link.hang_up(out);
+        }
         // `unexpected` can only be about an earlier line, which crossed the end of a table.
         if let Stage::Entering { to, creating } = self.stage
             && code != ErrorCode::Unexpected

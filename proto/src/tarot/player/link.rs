@@ -80,6 +80,14 @@ impl Link {
         Some(wait)
     }
 
+    /// Ends the connection as though it were lost.
+    pub fn hang_up<E>(&mut self, out: &mut Outbox<'_, E>) {
+        if let State::Up { conn, .. } = self.state {
+            out.close(conn);
+            self.state = State::Dead(conn);
+        }
+    }
+
     pub fn stop<E>(&mut self, out: &mut Outbox<'_, E>) {
         self.conn().into_iter().for_each(|conn| out.close(conn));
         self.state = State::Stopped;
@@ -99,10 +107,7 @@ impl Link {
                 out.send(conn, ClientLine::Ping);
                 State::Up { conn, silent_until: now + config.ping_after, pinged: true }
             }
-            State::Up { conn, .. } => {
-                out.close(conn);
-                State::Dead(conn)
-            }
+            State::Up { .. } => return self.hang_up(out),
             other => other,
         };
     }
