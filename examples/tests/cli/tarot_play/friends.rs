@@ -131,7 +131,7 @@ fn each_table_that_waits_is_found_again_and_a_new_one_of_its_id_comes_first() {
         screen
     });
     let mut ann = Terminal::play(home.path(), &[&at]);
-    ann.see("r returns to your seat at Ann2. Others, by c: Ann");
+    ann.see("r returns to your seat at Ann2. Others, by Tab: Ann");
     ann.press(&["c", "ann", ENTER]);
     assert_eq!(hand(&await_turn(&mut ann, 18)), hand(&hands[0]));
     ann.press(&[CTRL_C]);
@@ -141,6 +141,28 @@ fn each_table_that_waits_is_found_again_and_a_new_one_of_its_id_comes_first() {
     open_table(&mut bob);
     let _ann = Terminal::play(home.path(), &[&at, "--join=Ann2"]);
     bob.see("Ann sits down.");
+}
+
+#[test]
+fn the_older_of_two_seats_under_one_id_is_found_again() {
+    let (_server, at) = server(&["--set=tarot.absence=1ms"]);
+    let home = tempdir().unwrap();
+    let hands = [(); 2].map(|()| {
+        let mut ann = Terminal::play(home.path(), &[&at]);
+        open_table(&mut ann);
+        take(&mut ann);
+        let screen = await_turn(&mut ann, 18);
+        ann.press(&[CTRL_C]);
+        assert!(ann.end().0);
+        screen
+    });
+    assert_ne!(hand(&hands[0]), hand(&hands[1]));
+    let mut ann = Terminal::play(home.path(), &[&at]);
+    ann.see("r returns to your seat at Ann.");
+    ann.press(&["\t"]);
+    ann.see("r returns to your seat at Ann (2/2).");
+    ann.press(&["r"]);
+    assert_eq!(hand(&await_turn(&mut ann, 18)), hand(&hands[0]));
 }
 
 #[test]

@@ -18,6 +18,8 @@ const LIST_EVERY: Duration = Duration::from_secs(2);
 pub struct Lobby {
     /// Held by its id, as the list changes under the cursor.
     pub selected: Option<Name>,
+    /// Which of the kept seats `r` returns to, counted from the latest.
+    pub seat: usize,
     pub form: Option<Form>,
     /// When to ask for the list again, while the player is in the lobby.
     pub next_listing: Option<Time>,
@@ -113,7 +115,8 @@ impl App {
         self.lobby.greeting = None;
         match (code, self.lobby.attempt) {
             (ErrorCode::NoTable, Some(Entry::Resume(ticket))) => {
-                self.settings.tickets.forget(ticket)
+                self.settings.tickets.forget(ticket);
+                self.lobby.seat = 0;
             }
             // Joining comes first, as a new table may have the id of one that waits.
             (
@@ -153,8 +156,9 @@ impl App {
 
     pub(super) fn press_in_lobby(&mut self, key: KeyCode) {
         let ids: Vec<_> = self.player().tables().iter().map(|table| table.id).collect();
-        let latest = self.settings.tickets.latest_first().next();
-        match (key, self.lobby.selected, latest) {
+        let nth = |seat| self.settings.tickets.latest_first().nth(seat);
+        let (ticket, is_last) = (nth(self.lobby.seat), nth(self.lobby.seat + 1).is_none());
+        match (key, self.lobby.selected, ticket) {
             (KeyCode::Char('q'), ..) => self.commands.push(PlayerCommand::Quit),
             (KeyCode::Char('n'), ..) | (KeyCode::Enter, None, _) => {
                 (self.lobby.form, self.remark) = (Some(Form::new(&self.settings)), None);
@@ -165,6 +169,7 @@ impl App {
                 self.edit(Purpose::Nick);
             }
             (KeyCode::Char('r'), _, Some(ticket)) => self.go(Entry::Resume(ticket)),
+            (KeyCode::Tab, ..) => self.lobby.seat = if is_last { 0 } else { self.lobby.seat + 1 },
             (KeyCode::Enter, Some(id), _) => self.go(Entry::Join(id)),
             (KeyCode::Char('w'), Some(id), _) => self.go(Entry::Watch(id)),
             (KeyCode::Up, Some(id), _) => self.lobby.selected = Some(cycle(&ids, id, -1)),

@@ -17,14 +17,18 @@ impl Page<'_, '_> {
         self.header(header, &title, format!("{} ", app.settings.nick).into());
         self.put(Block::new().style(FELT), body);
         let [_, list, notes] = rows(body.inner(Margin::new(1, 0)), 1, 3);
-        let mut ids = app.settings.tickets.latest_first().map(|it| it.table.to_string());
-        let kept = ids.next().map(|latest| {
-            let (id, others) = (clip(&latest, 24), ids.collect::<Vec<_>>().join(" "));
+        let ids: Vec<_> =
+            app.settings.tickets.latest_first().map(|it| it.table.to_string()).collect();
+        let (at, count) = (app.lobby.seat, ids.len());
+        let kept = ids.get(at).map(|chosen| {
+            let rank = if at > 0 { format!(" ({}/{count})", at + 1) } else { String::new() };
+            let (id, others) =
+                (clip(chosen, 24) + &rank, [&ids[at + 1..], &ids[..at]].concat().join(" "));
             let back =
                 say!(lang, "r returns to your seat at {id}.", "r vous rend votre place à {id}.");
             match clip(&others, 24) {
                 _ if others.is_empty() => back,
-                ids => say!(lang, "{back} Others, by c: {ids}", "{back} Autres, par c : {ids}"),
+                ids => say!(lang, "{back} Others, by Tab: {ids}", "{back} Autres, par Tab : {ids}"),
             }
         });
         self.put(
