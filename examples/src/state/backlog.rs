@@ -20,7 +20,7 @@ pub struct Backlog {
 impl Backlog {
     pub fn push(&mut self, at: Instant, deal: FinishedDeal) {
         let number = self.deals.last_key_value().map_or(0, |(last, _)| last + 1);
-        self.holdings.insert(Claim::new(deal.creator, number, 0), (), 1);
+        self.holdings.insert(Claim::new(deal.address, number, 0), (), 1);
         self.deals.insert(number, (at, deal));
         if self.holdings.total() > ROOM
             && let Some((&claim, ())) = self.holdings.first_to_go()

@@ -92,7 +92,7 @@ impl<'a> Deals<'a> {
         let text = format!("# {date} table {} deal {}\n{record}", deal.table, deal.number);
         let number = self.deals.last()?.map_or(0, |(last, _)| last.value()) + 1;
         self.deals.insert(number, text.as_bytes())?;
-        let holder = deal.creator.map(|ip| host_block(ip.to_canonical()));
+        let holder = deal.address.map(|ip| host_block(ip.to_canonical()));
         match holder {
             Some(IpAddr::V4(ip)) => self.holders.insert(number, ip.to_ipv6_mapped().to_bits())?,
             Some(IpAddr::V6(ip)) => self.holders.insert(number, ip.to_bits())?,

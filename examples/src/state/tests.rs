@@ -51,9 +51,9 @@ impl Rig {
         self.archive.idle(&mut self.store, now).unwrap();
     }
 
-    fn finish(&mut self, number: u32, creator: &str) {
+    fn finish(&mut self, number: u32, address: &str) {
         let (now, mut backlog) = (self.now(), Backlog::default());
-        backlog.push(now.at, deal(number, creator));
+        backlog.push(now.at, deal(number, address));
         self.archive.write(&mut self.store, now, &backlog, |_| Ok(())).unwrap();
     }
 
@@ -73,15 +73,15 @@ impl Rig {
     }
 }
 
-fn deal(number: u32, creator: &str) -> FinishedDeal {
+fn deal(number: u32, address: &str) -> FinishedDeal {
     let players = Players::ALL[0];
     let layout = Layout::shuffled(players, &mut Seed::from_number(1).random());
     let mut deal = Deal::new(layout, players.dealer(0), Default::default());
     while let Some(seat) = deal.turn() {
         deal.apply(seat, Action::Bid(Bid::ALL[0])).unwrap();
     }
-    let (table, creator) = ("club".parse().unwrap(), creator.parse::<IpAddr>().ok());
-    FinishedDeal { table, number, creator, nicks: Default::default(), stand_ins: [0; 5], deal }
+    let (table, address) = ("club".parse().unwrap(), address.parse::<IpAddr>().ok());
+    FinishedDeal { table, number, address, nicks: Default::default(), stand_ins: [0; 5], deal }
 }
 
 #[test]

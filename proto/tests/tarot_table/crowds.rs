@@ -38,6 +38,23 @@ fn tables_that_people_have_left_keep_nobody_from_opening_one() {
 }
 
 #[test]
+fn a_deal_counts_against_its_tables_creator_only_if_they_played_in_it() {
+    const STRANGER: &str = "203.0.113.1";
+    let mut rig = Rig::new(config());
+    let (ann, eve) = (rig.visitor_from(CLUB, "Ann"), rig.visitor_from(STRANGER, "Eve"));
+    rig.say(ann, "SAY_game create casual 4 den");
+    rig.say(eve, "SAY_game join den\nSAY_bots");
+    rig.play_until(&[ann, eve], "play_again");
+    rig.say(ann, "SAY_leave");
+    for _ in 0..2 {
+        rig.step(&[eve]);
+        rig.play_until(&[eve], "play_again");
+    }
+    let holders = rig.finished().into_iter().map(|deal| deal.address.unwrap().to_string());
+    assert_eq!(holders.collect::<Vec<_>>(), [CLUB, STRANGER, STRANGER]);
+}
+
+#[test]
 fn a_seated_person_resumes_on_a_full_server_where_nobody_else_gets_a_table() {
     let mut config = config();
     config.connections.total = 16;

@@ -137,8 +137,8 @@ fn save_more(store: Store) -> Save {
     let answer = move |receipt| sender.send(receipt).unwrap();
     let mut writer = Writer::start(store, Some(retention), answer).unwrap();
     let (table, nicks) = ("last".parse().unwrap(), Default::default());
-    let (deal, creator, stand_ins) = (passed_deal(), None, Default::default());
-    writer.record(tarot::FinishedDeal { table, number: 1, creator, nicks, stand_ins, deal });
+    let (deal, address, stand_ins) = (passed_deal(), None, Default::default());
+    writer.record(tarot::FinishedDeal { table, number: 1, address, nicks, stand_ins, deal });
     let mut save = Save::new(1, 1);
     save.put("more", vec![b'm'; 30 * PAGE]);
     writer.save(save.clone());

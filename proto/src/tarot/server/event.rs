@@ -80,8 +80,9 @@ pub struct FinishedDeal {
     pub table: Name,
     /// The deal's number at that table, from 1.
     pub number: u32,
-    /// The address that the table counts against, by which a store can share its room.
-    pub creator: Option<IpAddr>,
+    /// The address that the deal counts against, by which a store can share its room: that of the
+    /// table's creator if they played in it, and otherwise that of someone who did.
+    pub address: Option<IpAddr>,
     /// Who had each seat.
     pub nicks: BySeat<Name>,
     /// How many moves a bot made for the person of each seat, who was away or out of time.

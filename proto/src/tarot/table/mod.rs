@@ -89,6 +89,8 @@ pub(super) struct Table {
     turn: Turn,
     /// How many moves of this deal bots have made for the person of each seat.
     stand_ins: [u8; Seat::MAX],
+    /// Whom this deal counts against, once a person has answered.
+    played_from: Option<IpAddr>,
     totals: [i32; Seat::MAX],
     sheet: Sheet,
     shuffles: Random,
@@ -126,6 +128,7 @@ impl Table {
             deals: 0,
             turn: Turn::new(Time::ZERO),
             stand_ins: [0; Seat::MAX],
+            played_from: None,
             totals: [0; Seat::MAX],
             sheet: Sheet::default(),
             shuffles,
@@ -151,7 +154,7 @@ impl Table {
             ClientLine::Leave => self.leave(conn, cx),
             ClientLine::Bots => seat.and_then(|_| self.invite_bots(cx))?,
             ClientLine::Hint => self.hint(seat?, cx)?,
-            _ => return self.answer(seat?, line, cx).map(|()| Cost::Free),
+            _ => return self.answer(seat?, cx.clients[conn].ip, line, cx).map(|()| Cost::Free),
         }
         Ok(Cost::Request)
     }

@@ -1,5 +1,7 @@
 //! The turns of a game: whose it is, asking them, and taking the answer.
 
+use core::net::IpAddr;
+
 use rand::RngExt;
 
 use super::bots::Hint;
@@ -63,12 +65,17 @@ impl Table {
     pub(super) fn answer(
         &mut self,
         seat: Seat,
+        from: IpAddr,
         line: &ClientLine<'_>,
         cx: &mut Context<'_, '_>,
     ) -> Result<(), Refusal> {
         let (Some(topic), Some(deal)) = (self.owed(seat), &self.deal) else {
             return Err(Refusal::NotAsked);
         };
+        // Strangers can play on at a table that its creator has left, and do so at their own cost.
+        if self.played_from.is_none() || self.creator == Some(from) {
+            self.played_from = Some(from);
+        }
         match (topic, line) {
             (Topic::PlayAgain, &ClientLine::PlayAgain(again)) => {
                 let sitter = self.sitter(seat);
@@ -203,8 +210,8 @@ impl Table {
     fn finish_deal(&mut self, deal: Deal, cx: &mut Context<'_, '_>) {
         let row = deal.settlement().map(|settled| self.write_on_sheet(&settled, cx));
         let (table, number, nicks) = (self.id, self.deals, self.nicks());
-        let (creator, stand_ins) = (self.creator, self.stand_ins);
-        let finished = FinishedDeal { table, number, creator, nicks, stand_ins, deal };
+        let (address, stand_ins) = (self.played_from.take().or(self.creator), self.stand_ins);
+        let finished = FinishedDeal { table, number, address, nicks, stand_ins, deal };
         cx.out.emit(ServerEvent::Finished(finished));
         cx.stats.deals += 1;
         self.safety.promised = cx.saving.promise(cx.now, self, self.audience.all(), cx.out);
