@@ -56,7 +56,6 @@ impl Archive {
         let now = self.clock.correct(now);
         let (known, mut crowded_out) = (self.holdings.take(), self.crowded_out);
         let (holdings, review) = store.write(|transaction| {
-            also(transaction)?;
             let mut deals = Deals::open(transaction, known)?;
             for (at, deal) in backlog.iter() {
                 deals.add(timestamp(now.wall_at(*at)), deal)?;
@@ -65,6 +64,7 @@ impl Archive {
             while self.retention.deals.is_some_and(|most| deals.len() > most.get()) {
                 crowded_out.add(deals.make_room()?);
             }
+            also(transaction)?;
             Ok((deals.close(), review))
         })?;
         (self.holdings, self.crowded_out) = (Some(holdings), crowded_out);

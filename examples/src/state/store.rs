@@ -26,7 +26,7 @@ type Bytes<'a> = AccessGuard<'a, &'static [u8]>;
 
 /// A store that no other server is using.
 pub struct Store {
-    /// Opened by the first write, and again after each that fails.
+    /// Opened by the first write, and again after a write or a read that fails.
     database: Option<Database>,
     /// For reading while there is no `database`, which a full disk may not let be opened.
     overlaid: Option<Box<dyn ReadableDatabase + Send>>,
@@ -65,14 +65,19 @@ impl Store {
 
     /// The value that was last saved under `key`.
     pub(super) fn get(&mut self, key: &[u8]) -> anyhow::Result<Vec<u8>> {
+        // After one failed read, redb refuses all others until it is opened again.
+        let record = self.read(key).inspect_err(|_| (self.database, self.overlaid) = (None, None));
+        record?.context("it has no such record")
+    }
+
+    fn read(&mut self, key: &[u8]) -> anyhow::Result<Option<Vec<u8>>> {
         let view = match (&self.database, &mut self.overlaid) {
             (Some(database), _) => database.begin_read()?,
             (None, Some(database)) => database.begin_read()?,
             (None, none) => none.insert(overlaid(self.file.open_to_read()?)?).begin_read()?,
         };
         let records = view.open_table(RECORDS)?;
-        let record = records.get(key)?.context("it has no such record")?;
-        Ok(record.value().into())
+        Ok(records.get(key)?.map(|record| record.value().into()))
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -1,10 +1,12 @@
-//! The records of deals, under a clock that the tests set.
+//! A store and its records of deals, under a clock that the tests set.
 
+use std::fs::{self, File};
+use std::io::Write;
 use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use oudler_runtimes::proto::engine::Seed;
+use oudler_runtimes::proto::engine::{Save, Seed};
 use oudler_runtimes::proto::tarot::FinishedDeal;
 use oudler_runtimes::proto::tarot::rules::{Action, Bid, Deal, Layout, Players};
 use tempfile::TempDir;
@@ -12,7 +14,7 @@ use tempfile::TempDir;
 use super::archive::Archive;
 use super::backlog::Backlog;
 use super::clock::Reading;
-use super::{Retention, Store, read_deals};
+use super::{Retention, Store, read_deals, store};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -156,6 +158,7 @@ fn a_write_that_fails_removes_nothing() {
     let (now, mut backlog) = (rig.now(), Backlog::default());
     backlog.push(now.at, deal(3, "192.0.2.1"));
     assert!(rig.archive.write(&mut rig.store, now, &backlog, |_| anyhow::bail!("full")).is_err());
+    assert_eq!(rig.numbers(), [1, 2]);
     rig.finish(4, "192.0.2.1");
     assert_eq!(rig.numbers(), [2, 4]);
 }
@@ -170,4 +173,22 @@ fn records_that_cannot_wait_are_counted_and_are_the_churners() {
     let numbers: Vec<_> = waiting.iter().map(|(_, deal)| deal.number).collect();
     assert!(numbers.into_iter().eq([0].into_iter().chain(810..=9000)));
     assert_eq!(waiting.lost(), 809);
+}
+
+#[test]
+fn a_read_that_fails_costs_only_that_try() {
+    let Rig { mut store, _folder, .. } = Rig::new(0, 0, 0);
+    // More than the cache holds.
+    let (keys, value, mut save) = (0..80, [7; 100_000], Save::new(1, 1));
+    keys.clone().for_each(|key| save.put(&[key][..], &value[..]));
+    store.write(|it| store::apply(it, &save)).unwrap();
+    let path = store.path().to_owned();
+    let set_start = |byte| File::options().write(true).open(&path)?.write_all(&[byte]);
+    let first = fs::read(&path).unwrap()[0];
+
+    set_start(!first).unwrap();
+    assert!(keys.clone().any(|key| store.get(&[key]).is_err()));
+    set_start(first).unwrap();
+    keys.for_each(|key| assert!(store.get(&[key]).unwrap() == value));
+    store.write(|_| Ok(())).unwrap();
 }
