@@ -9,6 +9,8 @@ use crate::engine::{ConnectionCaps, Endpoint, Rate};
 
 /// The backlog at which a client is lagging, and how much of the world it is sent in one turn.
 pub(super) const HIGH_WATER: usize = 64 << 10;
+/// The bytes of a Destroy, framed.
+const DESTROY_BYTES: usize = 8;
 
 /// The settings of a [`Server`](super::Server).
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +29,7 @@ pub struct ServerConfig {
     /// How often a client may ask for the time, and apart from that, for an entity.
     pub requests: Rate,
     /// The bytes that cannot be dropped, past which a slow reader is closed: 128 KiB or more.
+    /// One burst, such as the Destroys of a large view, does not count.
     pub max_backlog: usize,
     /// The bytes a second that a client starts with: see [`set_budget`](super::World::set_budget).
     pub budget: Option<u32>,
@@ -89,6 +92,13 @@ impl ServerConfig {
         // A joiner is sent that much at once, and must not be closed for it.
         self.max_backlog = self.max_backlog.max(2 * HIGH_WATER);
         self
+    }
+
+    /// The backlog at which the engine drops a connection. The server closes a slow reader sooner,
+    /// and tells it why, so this only bounds a burst. It has room for the whole world's Destroys.
+    pub(super) fn hard_backlog(&self) -> usize {
+        let destroys = self.max_entities.saturating_mul(DESTROY_BYTES);
+        self.max_backlog.saturating_mul(4).saturating_add(destroys)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod admission;
 mod allocation;
+mod bursts;
 mod calls;
 mod client;
 mod declarations;

@@ -18,6 +18,11 @@ pub struct Flow {
     backlog: usize,
     /// How many of both may be movement, which does not count toward `max_backlog`.
     pub movement: usize,
+    /// How much of the backlog may be the rest of one burst, which does not count either. A burst is
+    /// over half of `max_backlog` at one instant, and so says nothing of how fast the client reads.
+    burst: usize,
+    /// When it was last flushed, and the bytes of all flushes of that instant.
+    last_flush: (Time, usize),
     max_backlog: usize,
     /// A token bucket of bytes.
     budget: Option<(Rate, Bucket)>,
@@ -25,7 +30,16 @@ pub struct Flow {
 
 impl Flow {
     pub fn new(conn: ConnId, max_backlog: usize) -> Flow {
-        Flow { conn, queued: 0, backlog: 0, movement: 0, max_backlog, budget: None }
+        Flow {
+            conn,
+            queued: 0,
+            backlog: 0,
+            movement: 0,
+            burst: 0,
+            last_flush: (Time::ZERO, 0),
+            max_backlog,
+            budget: None,
+        }
     }
 
     /// A budget can save up two ticks' worth, and always enough for a packet.
@@ -62,12 +76,7 @@ impl Flow {
 
     /// Whether it has more than `max_backlog` of what cannot be dropped.
     pub fn is_too_slow(&self) -> bool {
-        self.backlog.saturating_sub(self.movement) > self.max_backlog
-    }
-
-    /// Asks the engine how much it holds.
-    pub fn refresh<E>(&mut self, out: &Outbox<'_, E>) {
-        self.backlog = out.backlog(self.conn);
+        self.backlog.saturating_sub(self.movement + self.burst) > self.max_backlog
     }
 
     pub fn drained(&mut self) {
@@ -76,7 +85,7 @@ impl Flow {
 
     /// The bytes of movement that it has room for, whatever its budget.
     pub fn room_for_movement<E>(&mut self, out: &Outbox<'_, E>) -> usize {
-        self.refresh(out);
+        self.backlog = out.backlog(self.conn);
         if out.is_behind(self.conn) {
             return 0;
         }
@@ -84,14 +93,21 @@ impl Flow {
         self.room()
     }
 
-    /// Charges the budget for what was queued, and returns how much that was.
-    pub fn charge(&mut self, now: Time) -> usize {
+    /// What was queued has gone to the engine. Charges the budget, and returns how much it was.
+    pub fn flushed<E>(&mut self, now: Time, out: &Outbox<'_, E>) -> usize {
+        let bytes = mem::take(&mut self.queued);
         if let Some((rate, bucket)) = &mut self.budget
             && bucket.ready_at(*rate, 1) <= now + DEEPEST_DEBT
         {
-            bucket.charge(now, *rate, u32::try_from(self.queued).unwrap_or(u32::MAX));
+            bucket.charge(now, *rate, u32::try_from(bytes).unwrap_or(u32::MAX));
         }
-        mem::take(&mut self.queued)
+        let at_once = bytes + if self.last_flush.0 == now { self.last_flush.1 } else { 0 };
+        (self.backlog, self.last_flush) = (out.backlog(self.conn), (now, at_once));
+        self.burst = self.burst.min(self.backlog.saturating_sub(bytes));
+        if at_once > self.max_backlog / 2 {
+            self.burst = self.burst.max(at_once);
+        }
+        bytes
     }
 
     #[inline]

@@ -445,10 +445,9 @@ impl Replication {
         for peer in self.queue.flush(out) {
             let Some(peer) = self.peers.all.get_mut(peer) else { continue };
             let (flow, before) = (&mut peer.recipient.flow, peer.bytes_sent);
-            let bytes = flow.charge(now) as u64;
+            let bytes = flow.flushed(now, out) as u64;
             peer.bytes_sent += bytes;
             self.bytes_sent += bytes;
-            flow.refresh(out);
             if before < BUSY_BYTES && peer.bytes_sent >= BUSY_BYTES {
                 self.alerts.push((flow.conn, Alert::Busy));
             }

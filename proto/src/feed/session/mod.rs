@@ -86,8 +86,7 @@ impl Sessions {
         let limits = Limits {
             max_message: MAX_PACKET,
             high_water: HIGH_WATER,
-            // Only a backstop: the server closes a slow reader sooner, and tells it why.
-            max_backlog: self.config.max_backlog.saturating_mul(4),
+            max_backlog: self.config.hard_backlog(),
             // Pongs are read even from a client that is behind, and they decide when it is dead.
             pause_reading: false,
             stall_timeout: None,
