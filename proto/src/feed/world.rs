@@ -298,7 +298,7 @@ impl World {
     }
 
     /// Puts a client out at the end of the turn, with no grace period, and tells it why. Its
-    /// requests until then are dropped.
+    /// requests until then are dropped. A crowd is put out over several turns.
     pub fn kick(&mut self, client: ClientId, why: impl Into<String>) {
         self.clients.kick(client, why);
     }

@@ -22,11 +22,15 @@ struct March {
     rocks: Vec<EntityId>,
     marching: bool,
     leavers: usize,
+    saves_at_leaving: bool,
 }
 
 impl Game for March {
-    fn leaving(&mut self, _: &mut World, _: ClientId) {
+    fn leaving(&mut self, world: &mut World, _: ClientId) {
         self.leavers += 1;
+        if self.saves_at_leaving {
+            world.start_saving(0);
+        }
     }
 
     fn tick(&mut self, world: &mut World) {
@@ -207,6 +211,42 @@ fn a_crowd_that_leaves_at_once_is_all_seen_out_even_by_a_server_that_stops() {
         assert_eq!(pair.server.machine().game().leavers, gone);
         assert_eq!(pair.server.machine().stats().entities, 2 * MANY - gone * MANY / 30);
     }
+}
+
+#[test]
+fn a_crowd_that_is_kicked_or_times_out_leaves_over_several_turns() {
+    for is_kicked in [true, false] {
+        let mut pair = Pair::new(View::Nothing);
+        (0..499).for_each(|number| _ = pair.join(number));
+        pair.tick();
+        if is_kicked {
+            pair.edit(|_, world| (1..=500).for_each(|client| world.kick(ClientId(client), "")));
+        }
+        // Nobody answers a ping, and the replica's grace period runs out too.
+        for _ in 0..20 {
+            let mut more = true;
+            while more {
+                while pair.server.next_event().is_some() {}
+                let before = pair.server.machine().game().leavers;
+                more = pair.turn();
+                assert!(pair.server.machine().game().leavers - before < 100);
+            }
+            assert!(!is_kicked || pair.server.machine().game().leavers == 500);
+            pair.now += Duration::from_secs(5);
+        }
+        assert_eq!(pair.server.machine().game().leavers, 500);
+    }
+}
+
+#[test]
+fn a_snapshot_that_is_started_as_a_stopping_server_sees_a_client_out_is_given() {
+    let mut pair = Pair::new(View::Nothing);
+    pair.join(0);
+    pair.edit(|game, _| game.saves_at_leaving = true);
+    pair.server.stop(pair.now);
+    pair.turn();
+    let mut events = std::iter::from_fn(|| pair.server.next_event());
+    assert!(events.any(|event| matches!(event, ServerEvent::Saved(_))));
 }
 
 #[test]

@@ -15,6 +15,10 @@ use super::wire::{MAX_DATA, Malformed, Reason};
 use super::{ClientId, Game, Joiner, Rule, ServerConfig, Snapshot, Stats, World};
 use crate::engine::{CloseReason, ConnId, Input, Machine, Outbox, Printable, Seed, Time};
 
+/// How many clients time out in one turn, and how many are kicked. Each one's leaving may be told
+/// to all the others, so a whole crowd's in one turn would cost the square of its size.
+const DEPARTURES_PER_TURN: usize = 32;
+
 /// Runs a [`Game`] on a [`World`], and replicates that to clients of both versions.
 pub struct Server<G> {
     game: G,
@@ -191,7 +195,10 @@ impl<G: Game> Server<G> {
             CloseReason::TooLong | CloseReason::Malformed => {
                 self.say_goodbye(conn, Reason::Malformed, &why, out);
             }
-            CloseReason::Stopping => self.say_goodbye(conn, Reason::Stopping, &why, out),
+            CloseReason::Stopping => {
+                self.say_goodbye(conn, Reason::Stopping, &why, out);
+                self.emit_saved(out);
+            }
             _ => {
                 self.world.flush(out);
                 self.end_session(conn, true, out);
@@ -219,7 +226,8 @@ impl<G: Game> Server<G> {
     }
 
     fn end_turn(&mut self, now: Time, out: &mut Out<'_>) {
-        while let Some(expired) = self.sessions.next_expired(now, out) {
+        for _ in 0..DEPARTURES_PER_TURN {
+            let Some(expired) = self.sessions.next_expired(now, out) else { break };
             match expired {
                 Expired::Connection(conn, why) => self.dismiss(conn, Reason::TimedOut, &why, out),
                 Expired::GracePeriod(client) => self.remove_client(client, out),
@@ -229,7 +237,7 @@ impl<G: Game> Server<G> {
             self.tick(now, out);
         }
         self.world.end_turn(out);
-        self.world.take_saved().into_iter().for_each(|it| out.emit(ServerEvent::Saved(it)));
+        self.emit_saved(out);
         while let Some((conn, alert)) = self.world.next_alert() {
             match alert {
                 Alert::Busy => self.sessions.hasten_first_ping(now, conn),
@@ -238,13 +246,19 @@ impl<G: Game> Server<G> {
                 }
             }
         }
-        while let Some((client, why)) = self.world.next_kicked() {
+        for _ in 0..DEPARTURES_PER_TURN {
+            let Some((client, why)) = self.world.next_kicked() else { break };
+            out.progressed();
             match self.sessions.seats.conn(client) {
                 Some(conn) => self.dismiss(conn, Reason::Kicked, &why, out),
                 None if self.sessions.seats.contains(client) => self.remove_client(client, out),
                 None => {}
             }
         }
+    }
+
+    fn emit_saved(&mut self, out: &mut Out<'_>) {
+        self.world.take_saved().into_iter().for_each(|it| out.emit(ServerEvent::Saved(it)));
     }
 
     fn wants_ticks(&self) -> bool {
@@ -283,9 +297,7 @@ impl<G: Game> Machine for Server<G> {
             Input::Closed { conn, why } => self.closed(conn, why, out),
             Input::Timer => self.end_turn(now, out),
             // A server that stops has no more turns.
-            Input::Stop => {
-                self.world.take_saved().into_iter().for_each(|it| out.emit(ServerEvent::Saved(it)));
-            }
+            Input::Stop => self.emit_saved(out),
             Input::Datagram { .. } | Input::Resolved { .. } => {}
         }
     }
