@@ -348,3 +348,29 @@ fn a_version_1_owner_is_not_sent_its_own_move_when_the_game_overrules_it_after_t
         assert_eq!(told, [x as i32].into());
     }
 }
+
+#[test]
+fn a_crowd_that_loads_a_large_world_under_budgets_takes_turns() {
+    let mut pair = Pair::new(View::Nothing);
+    let crowd: Vec<_> = (0..100).map(|number| pair.join(number)).collect();
+    pair.tick();
+    pair.wire.clear();
+    pair.edit(|_, world| {
+        (2..102).map(ClientId).try_for_each(|client| {
+            world.set_budget(client, Some(2000)).and(world.set_view(client, View::Room(Room(0))))
+        })
+    })
+    .unwrap();
+    // Each is sent little, but all of the rocks are ranked to choose that.
+    for _ in 0..3 {
+        pair.now += TICK;
+        let (mut served, mut more) = (BTreeSet::<&ConnId>::new(), true);
+        while more {
+            more = pair.turn();
+            let now = Vec::from_iter(crowd.iter().filter(|&&it| !pair.wire.take(it).is_empty()));
+            assert!(now.len() < 25, "{} in one turn", now.len());
+            served.extend(now);
+        }
+        assert_eq!(served.len(), crowd.len());
+    }
+}

@@ -36,7 +36,10 @@ use crate::engine::{ConnId, Outbox, Time};
 /// The bytes of spawns and missed movement, over all peers, after which the rest wait for a later
 /// turn. A crowd that loads a large world then holds up nobody else.
 const CATCH_UP_BYTES: usize = 1 << 20;
-/// Likewise, how many peers catch up in one turn.
+/// What it counts toward that to rank a pending spawn. A peer with a budget is sent few, but all
+/// are ranked to choose them.
+const RANKING_BYTES: usize = 8;
+/// How many peers catch up in one turn.
 const CATCH_UP_PEERS: usize = 256;
 /// A peer that has been sent this much is [busy](Alert::Busy).
 const BUSY_BYTES: u64 = 16 << 10;
@@ -388,9 +391,10 @@ impl Replication {
             if *spawn_allowance == 0 {
                 return dirty.mark(peer);
             }
-            let before = peer.recipient.flow.queued;
+            let (before, ranking) = (peer.recipient.flow.queued, ranking_bytes(peer));
             spawns.send_pending(now, peer, members, is_shared, queue);
-            *spawn_allowance = spawn_allowance.saturating_sub(peer.recipient.flow.queued - before);
+            let bytes = ranking + peer.recipient.flow.queued - before;
+            *spawn_allowance = spawn_allowance.saturating_sub(bytes);
             end_peers_turn(peer, dirty, throttled, queue, out);
         });
         // While the packets are still in the cache.
@@ -423,6 +427,7 @@ impl Replication {
             let Some(peer) = peers.all.get_mut(index).filter(|it| !it.is_up_to_date()) else {
                 continue;
             };
+            bytes += ranking_bytes(peer);
             let (before, group) = (peer.recipient.flow.queued, peer.group);
             if let Some(group) = group {
                 let (members, is_shared) =
@@ -486,6 +491,10 @@ fn movement_allowance<E>(now: Time, peer: &mut Peer, out: &Outbox<'_, E>) -> usi
     let budget = peer.recipient.flow.budget_left(now);
     // Entities that wait to appear get half of a budget, or movement would starve them.
     room.min(if peer.pending_spawn.is_empty() { budget } else { budget / 2 })
+}
+
+fn ranking_bytes(peer: &Peer) -> usize {
+    if peer.recipient.flow.has_budget() { peer.pending_spawn.len() * RANKING_BYTES } else { 0 }
 }
 
 /// Says Loaded to a peer that now has its whole view, or else settles when it is to go on.
