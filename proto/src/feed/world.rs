@@ -17,6 +17,9 @@ use super::{
 };
 use crate::engine::{ConnId, Outbox, RestoreError, Seed, Time};
 
+/// Once a turn has put this many entities in new views, further joiners wait for a later turn.
+const POPULATED_PER_TURN: usize = 1 << 15;
+
 /// The entities of a [`Server`](super::Server), and who may see them.
 ///
 /// Movement goes out at the next tick, and all else at the end of the turn. A new entity stays
@@ -378,6 +381,16 @@ impl World {
             bytes_sent: self.replication.bytes_sent(),
             ..counters
         }
+    }
+
+    /// Whether there is time to fill a joiner's view. The count starts again at
+    /// [`allow_joiners`](Self::allow_joiners).
+    pub(super) fn has_time_for_joiner(&self) -> bool {
+        self.interest.populated < POPULATED_PER_TURN
+    }
+
+    pub(super) fn allow_joiners(&mut self) {
+        self.interest.populated = 0;
     }
 
     pub(super) fn next_client(&self) -> ClientId {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use oudler_proto::engine::{ConnId, Endpoint, Engine, Seed, Service, Time, Wait};
-use oudler_proto::feed::wire::ToClient;
+use oudler_proto::engine::{ConnId, Encode, Endpoint, Engine, Seed, Service, Time, Wait};
+use oudler_proto::feed::wire::{ToClient, ToServer};
 use oudler_proto::feed::{
-    ClientId, EntityId, FRAMING, Game, Replica, ReplicaConfig, ReplicaEvent, Room, Server,
+    ClientId, EntityId, FRAMING, Game, Joiner, Replica, ReplicaConfig, ReplicaEvent, Room, Server,
     ServerEvent, View, World,
 };
 use oudler_proto::sim::Recorder;
@@ -23,9 +23,16 @@ struct March {
     marching: bool,
     leavers: usize,
     saves_at_leaving: bool,
+    gives_own_views: bool,
 }
 
 impl Game for March {
+    fn joined(&mut self, world: &mut World, joiner: &Joiner<'_>) {
+        if self.gives_own_views {
+            world.set_view(joiner.client, around(joiner.client.0 as f32)).unwrap();
+        }
+    }
+
     fn leaving(&mut self, world: &mut World, _: ClientId) {
         self.leavers += 1;
         if self.saves_at_leaving {
@@ -373,4 +380,34 @@ fn a_crowd_that_loads_a_large_world_under_budgets_takes_turns() {
         }
         assert_eq!(served.len(), crowd.len());
     }
+}
+
+#[test]
+fn joiners_with_large_views_of_their_own_are_admitted_a_few_in_each_turn() {
+    let mut pair = Pair::new(View::Nothing);
+    pair.edit(|game, _| game.gives_own_views = true);
+    let stats = |pair: &Pair| pair.server.machine().stats();
+    let crowd: Vec<_> = (0..20).map(|number| pair.join(number)).collect();
+    assert!(stats(&pair).joins <= 4);
+    // While they wait, one goes, and another sends a Pong as if it had joined.
+    pair.server.broken(pair.now, crowd[10]);
+    pair.server.receive(pair.now, crowd[11], &framed(ToServer::Pong { timestamp: 0 }));
+    // The wait is not theirs, so it does not count as a slow handshake.
+    pair.now += Duration::from_secs(6);
+    let mut more = true;
+    while more {
+        while pair.server.next_event().is_some() {}
+        let before = stats(&pair).joins;
+        more = pair.turn();
+        assert!(stats(&pair).joins - before <= 3);
+    }
+    assert_eq!((stats(&pair).clients, stats(&pair).expulsions), (20, 0));
+    assert!(pair.wire.written(crowd[19]).len() > 25 * MANY);
+}
+
+fn framed(packet: ToServer<'_>) -> Vec<u8> {
+    let mut bytes = vec![0, 0];
+    packet.encode(&mut bytes);
+    bytes[0] = bytes.len() as u8 - 2;
+    bytes
 }

@@ -43,6 +43,8 @@ pub struct Interest {
     most_moved: bool,
     /// No entity has moved further than this in this tick.
     longest_step: f32,
+    /// How many entities have been put in new or changed views, since that was last cleared.
+    pub populated: usize,
 
     // Kept only for their memory.
     found_entities: Vec<EntityIndex>,
@@ -61,6 +63,7 @@ impl Interest {
             is_quiet: false,
             most_moved: false,
             longest_step: 0.0,
+            populated: 0,
             found_entities: Vec::new(),
             found_groups: Vec::new(),
         }
@@ -328,6 +331,7 @@ impl Interest {
         self.grid.within(room, sphere.unwrap_or(everywhere), |entity| found.push(entity));
         // With slots in the order of memory, a tick reads straight through.
         found.sort_unstable();
+        self.populated += found.len();
         found.drain(..).for_each(|entity| self.groups.add(index, entity));
     }
 

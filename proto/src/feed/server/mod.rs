@@ -10,14 +10,16 @@ use core::fmt::Display;
 use self::requests::Requester;
 use self::ticker::Ticker;
 use super::replication::Alert;
-use super::session::{Expired, Parting, Received, Sessions};
-use super::wire::{MAX_DATA, Malformed, Reason};
+use super::session::{Expired, Parting, PostponedJoin, Received, Sessions};
+use super::wire::{MAX_DATA, Malformed, Reason, Token};
 use super::{ClientId, Game, Joiner, Rule, ServerConfig, Snapshot, Stats, World};
 use crate::engine::{CloseReason, ConnId, Input, Machine, Outbox, Printable, Seed, Time};
 
 /// How many clients time out in one turn, and how many are kicked. Each one's leaving may be told
 /// to all the others, so a whole crowd's in one turn would cost the square of its size.
 const DEPARTURES_PER_TURN: usize = 32;
+/// Likewise, how many of the joiners that have had to wait are admitted.
+const JOINS_PER_TURN: usize = 64;
 
 /// Runs a [`Game`] on a [`World`], and replicates that to clients of both versions.
 pub struct Server<G> {
@@ -111,9 +113,11 @@ impl<G: Game> Server<G> {
                 self.dismiss(conn, Reason::Refused, &format_args!("version {asked}"), out);
             }
             Some(Received::Join { token, credentials }) => {
-                match token.and_then(|token| self.sessions.seats.find(token)) {
-                    Some(client) => self.resume(conn, client, out),
-                    None => self.join(conn, credentials, out),
+                if self.world.has_time_for_joiner() && !self.sessions.has_postponed() {
+                    self.join(conn, token, credentials, out);
+                } else {
+                    let credentials = credentials.to_vec();
+                    self.sessions.postpone(conn, PostponedJoin { token, credentials }, out);
                 }
             }
             Some(Received::RoundTrip(client, time)) => self.world.set_round_trip(client, time),
@@ -134,7 +138,10 @@ impl<G: Game> Server<G> {
         Ok(())
     }
 
-    fn join(&mut self, conn: ConnId, credentials: &[u8], out: &mut Out<'_>) {
+    fn join(&mut self, conn: ConnId, token: Option<Token>, credentials: &[u8], out: &mut Out<'_>) {
+        if let Some(client) = token.and_then(|token| self.sessions.seats.find(token)) {
+            return self.resume(conn, client, out);
+        }
         let Some(session) = self.sessions.get_mut(conn) else { return };
         let (client, peer, version) = (self.world.next_client(), session.addr, session.version);
         if let Err(why) = self.sessions.seats.add(client, conn, peer.ip()) {
@@ -233,6 +240,12 @@ impl<G: Game> Server<G> {
                 Expired::GracePeriod(client) => self.remove_client(client, out),
             }
         }
+        self.world.allow_joiners();
+        for _ in 0..JOINS_PER_TURN {
+            let join = self.world.has_time_for_joiner().then(|| self.sessions.next_postponed(out));
+            let Some((conn, join)) = join.flatten() else { break };
+            self.join(conn, join.token, &join.credentials, out);
+        }
         if self.wants_ticks() && self.ticker.is_due(now, out) {
             self.tick(now, out);
         }
@@ -312,7 +325,7 @@ impl<G: Game> Machine for Server<G> {
     }
 
     fn deadline(&self) -> Option<Time> {
-        if self.world.has_work() {
+        if self.world.has_work() || self.sessions.has_postponed() {
             return Some(self.world.now());
         }
         let tick = self.wants_ticks().then(|| self.ticker.deadline());

@@ -6,6 +6,8 @@
 mod keepalive;
 mod seats;
 
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
 use core::net::SocketAddr;
 use core::time::Duration;
 
@@ -24,6 +26,8 @@ pub struct Sessions {
     by_conn: ConnMap<Session>,
     /// The end of each handshake, and then each ping.
     timers: Timers<ConnId>,
+    /// The connections whose Join has been put off, oldest first. Some may have closed.
+    waiting: VecDeque<ConnId>,
     config: ServerConfig,
 }
 
@@ -36,6 +40,13 @@ pub struct Session {
     pub seen: Option<Time>,
     phase: Phase,
     keepalive: Keepalive,
+    postponed: Option<PostponedJoin>,
+}
+
+/// A Join that waits for a later turn.
+pub struct PostponedJoin {
+    pub token: Option<Token>,
+    pub credentials: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +86,8 @@ pub enum Parting {
 impl Sessions {
     pub fn new(config: ServerConfig, seed: &Seed) -> Sessions {
         let seats = Seats::new(config.connections.clone(), seed);
-        Sessions { seats, by_conn: ConnMap::new(), timers: Timers::default(), config }
+        let (timers, waiting) = (Timers::default(), VecDeque::new());
+        Sessions { seats, by_conn: ConnMap::new(), timers, waiting, config }
     }
 
     pub fn get_mut(&mut self, conn: ConnId) -> Option<&mut Session> {
@@ -100,6 +112,7 @@ impl Sessions {
             seen: None,
             phase: Phase::Greeting,
             keepalive: Keepalive::default(),
+            postponed: None,
         };
         self.by_conn.insert(conn, session);
     }
@@ -154,6 +167,32 @@ impl Sessions {
             (Phase::Playing(client), packet) => Some(Received::Request(client, packet)),
             _ => return Err(Malformed),
         })
+    }
+
+    /// Puts off a Join, and all that follows it. The wait does not count toward the handshake's time.
+    pub fn postpone<E>(&mut self, conn: ConnId, join: PostponedJoin, out: &mut Outbox<'_, E>) {
+        self.by_conn[conn].postponed = Some(join);
+        self.waiting.push_back(conn);
+        self.timers.cancel(conn);
+        out.pause_input(conn);
+    }
+
+    pub fn has_postponed(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    /// The Join that has waited longest.
+    pub fn next_postponed<E>(
+        &mut self,
+        out: &mut Outbox<'_, E>,
+    ) -> Option<(ConnId, PostponedJoin)> {
+        loop {
+            let conn = self.waiting.pop_front()?;
+            if let Some(join) = self.by_conn.get_mut(conn).and_then(|it| it.postponed.take()) {
+                out.resume_input(conn);
+                return Some((conn, join));
+            }
+        }
     }
 
     /// Makes a connection that of a client who has a seat, and tells it so. Returns its version.
