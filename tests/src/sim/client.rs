@@ -41,7 +41,7 @@ impl Client {
         let stage = &mut *shared.borrow_mut();
         let actor: Box<dyn Actor> = match role {
             Role::Host => Box::new(ogc::Host::new(number, stage)),
-            Role::Browser => Box::new(ogc::Browser::new(stage)),
+            Role::Browser => Box::new(ogc::Browser::new(ip, stage)),
             Role::OldHost => Box::new(ogc::OldHost::new(number)),
             Role::OldBrowser => Box::new(ogc::OldBrowser::new(stage)),
             Role::Person => Box::new(tarot::Person::new(number, stage)),

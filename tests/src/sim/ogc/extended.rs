@@ -1,6 +1,7 @@
 //! Our own host and browser.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use oudler_proto::engine::{Child, Input, Time};
 use oudler_proto::ogc::{
@@ -102,12 +103,13 @@ pub struct Browser {
     browser: Child<ogc::Browser>,
     filter: Filter,
     follows: bool,
+    ip: IpAddr,
     /// The table as its events describe it.
     mirror: Vec<Listing>,
 }
 
 impl Browser {
-    pub fn new(stage: &mut Stage) -> Browser {
+    pub fn new(ip: IpAddr, stage: &mut Stage) -> Browser {
         let dice = &mut stage.dice;
         let (filter, follows) = (any_filter(dice), !dice.one_in(4));
         let config = BrowserConfig {
@@ -118,7 +120,7 @@ impl Browser {
             ..BrowserConfig::default()
         };
         let browser = Child::new(ogc::Browser::new(config, dice.seed()));
-        Browser { browser, filter, follows, mirror: Vec::new() }
+        Browser { browser, filter, follows, ip, mirror: Vec::new() }
     }
 
     fn follow(&mut self, events: Vec<BrowserEvent>, stage: &mut Stage) {
@@ -187,7 +189,11 @@ impl Actor for Browser {
     }
 
     fn unsettled(&self, server: &Server, _: &Stage) -> Option<String> {
+        // This network joins the families. The registry's own games are of the one that it is asked
+        // by, so where the two ends differ on that, no filter on family lets them through.
+        let sees_own = self.filter.family.is_none() || self.ip.is_ipv4() == SERVER.is_ipv4();
         let listings = server.registry().games(SERVER).filter(|it| self.filter.matches(it));
+        let listings = listings.filter(|it| sees_own || it.origin != Origin::Own);
         let wanted: Vec<_> = listings.map(|listing| listing.owned()).collect();
         let outranked =
             |row: &Listing| wanted.iter().any(|it| it.origin > row.origin && same_place(it, row));
