@@ -172,7 +172,11 @@ impl Director {
             Mishap::DiskFull => self.stage.borrow_mut().disk.health = Health::Full,
             Mishap::DiskHang => self.stage.borrow_mut().disk.health = Health::Hung,
             _ if !self.is_server_up => return,
-            Mishap::ServerClock => world.set_clock(server, jumped(world.clock(server))),
+            Mishap::ServerClock => {
+                let from = world.clock(server);
+                world.set_clock(server, jumped(from));
+                self.stage.borrow_mut().registry.clock_jumped(from, jumped(from));
+            }
             Mishap::WallClock => {
                 let set = |wall| if back { wall - jump } else { wall + jump };
                 self.wall_origin = set(self.wall_origin);

@@ -148,6 +148,12 @@ impl Model {
         }
     }
 
+    /// A jump gives the disk no time to write, so it makes no change older.
+    pub fn clock_jumped(&mut self, from: Time, to: Time) {
+        let skipped = to - from.max(self.now);
+        self.touched.values_mut().for_each(|at| *at += skipped);
+    }
+
     pub fn died(&mut self, now: Time, cleanly: bool) {
         let recent = self.touched.iter().filter(|&(_, &at)| !cleanly && now - at <= LAST_SECOND);
         self.in_doubt = recent.map(|(&id, _)| id).collect();
